@@ -1,5 +1,6 @@
 #include "reducer/search.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
@@ -11,6 +12,7 @@
 #include <mutex>
 
 #include "reducer/backlog.h"
+#include "reducer/confirmer.h"
 #include "reducer/keep.h"
 #include "reducer/race.h"
 #include "reducer/schedule.h"
@@ -49,8 +51,8 @@ void untilStopped(const std::function<void()>& work) {
   }
 }
 
-/// The search runs ahead of confirmation: it builds on a winner at once, confirms it beside the
-/// next round, and backs out if that fails.
+/// The search runs ahead of confirmation: it builds on a winner at once, and backs out to the
+/// last confirmed case if one is refuted.
 class Search {
  public:
   Search(const Case& original, const Language& language, Oracle& oracle,
@@ -72,13 +74,15 @@ class Search {
   Size sizeOf(const Case& of) const { return {language_.measure(of), of}; }
 
   void moveTo(Candidate candidate);
+  void shrink();
   void improve();
-  std::vector<Candidate> race(const Source& source, const Size& toBeat, bool confirm);
+  bool backOut();
+  std::vector<Candidate> race(const Source& source, const Size& toBeat);
   void runJobs(const std::function<void()>& job);
   void compete(Race& race, const Source& source, const Size& toBeat);
   std::optional<Candidate> prepare(Proposal proposal, const Size& toBeat, bool cleanUp) const;
   bool isInteresting(const Candidate& candidate, const std::stop_token& stop);
-  void confirmCurrent(const std::stop_token& stop);
+  void keep(const Candidate& confirmed);
   void tidy(const std::stop_token& stop);
 
   const Language& language_;
@@ -88,9 +92,11 @@ class Search {
   tbb::task_arena arena_;
   std::atomic<unsigned> racesBegun_ = 0, jobsEnded_ = 0;
 
-  Candidate best_;  ///< Confirmed.
+  Candidate best_;  ///< Confirmed. The confirmer writes it, so it is read only when that is idle.
   Candidate current_;
-  enum class Standing : uint8_t { Confirmed, Pending, Refuted } standing_ = Standing::Confirmed;
+  /// Where one winner was refuted, more will be. From then on the search is one round ahead at
+  /// most.
+  bool wary_ = false;
   Trace trace_;
   KeptRegions kept_;
 
@@ -104,17 +110,36 @@ class Search {
   Backlog backlog_;
   /// By content. An entry without a value is being tested.
   std::map<Hash, std::optional<bool>> verdicts_;
+
+  std::optional<Confirmer> confirmer_;
 };
 
 Case Search::run() {
-  untilStopped([&] {
-    moveTo(best_);
-    while (!schedule_.exhausted() || !backlog_.empty() || cleaned_ ||
-           standing_ != Standing::Confirmed)
-      improve();
-  });
+  confirmer_.emplace(oracle_, [this](const Candidate& confirmed) { keep(confirmed); });
+  untilStopped([&] { shrink(); });
+  confirmer_.reset();
   untilStopped([&] { tidy(options_.stopTidying.value_or(options_.stop)); });
   return best_.result;
+}
+
+void Search::shrink() {
+  moveTo(best_);
+  do {
+    while (!schedule_.exhausted() || !backlog_.empty() || cleaned_)
+      improve();
+    confirmer_->wait(options_.stop);
+    throwIfStopped(options_.stop);
+  } while (backOut());
+}
+
+bool Search::backOut() {
+  const std::optional<Case> refuted = confirmer_->takeRefuted();
+  if (!refuted)
+    return false;
+  verdicts_[refuted->hash()] = false;
+  wary_ = true;
+  moveTo(best_);
+  return true;
 }
 
 void Search::moveTo(Candidate candidate) {
@@ -137,13 +162,11 @@ void Search::moveTo(Candidate candidate) {
 
 void Search::improve() {
   const bool wasCleaning = cleaning_;
-  std::vector<Candidate> winners =
-      race([&] { return backlog_.next(schedule_); }, current_.size, standing_ == Standing::Pending);
-  if (standing_ == Standing::Refuted) {
-    standing_ = Standing::Confirmed;
-    moveTo(best_);
+  std::vector<Candidate> winners = race([&] { return backlog_.next(schedule_); }, current_.size);
+  if (wary_)
+    confirmer_->wait(options_.stop);
+  if (backOut())
     return;
-  }
   if (winners.empty()) {
     schedule_.settle();
     if (wasCleaning && !cleaning_)
@@ -163,35 +186,28 @@ void Search::improve() {
       merges.pop_front();
       return merge;
     };
-    if (auto merged = race(nextMerge, winners.front().size, /*confirm=*/false); !merged.empty())
+    if (auto merged = race(nextMerge, winners.front().size); !merged.empty())
       winners = std::move(merged);
   }
-  standing_ = Standing::Pending;
   moveTo(std::move(winners.front()));
+  confirmer_->offer(current_);
 }
 
-std::vector<Candidate> Search::race(const Source& source, const Size& toBeat, bool confirm) {
+std::vector<Candidate> Search::race(const Source& source, const Size& toBeat) {
   Race race;
-  std::stop_source confirmation;
-  const std::stop_callback onStop(options_.stop, [&] {
-    race.abandon();
-    confirmation.request_stop();
-  });
-  std::atomic<bool> confirming = confirm;
-
-  const auto job = [&] {
-    if (confirming.exchange(false)) {
-      confirmCurrent(confirmation.get_token());
-      if (standing_ == Standing::Refuted)
-        race.abandon();
-    }
+  const auto abandon = [&] { race.abandon(); };
+  const std::stop_callback onStop(options_.stop, abandon),
+      onSetback(confirmer_->setback(), abandon);
+  std::stop_source over;
+  const std::stop_callback endWaiting(options_.stop, [&] { over.request_stop(); });
+  std::atomic<unsigned> jobsBegun = 0;
+  runJobs([&] {
+    // While the confirmer works, it has the place of the last job.
+    if (++jobsBegun == options_.jobs)
+      confirmer_->wait(over.get_token());
+    const llvm::scope_exit whenDone([&] { over.request_stop(); });
     compete(race, source, toBeat);
-    // Confirming the current case is stale too, once there is a far smaller one to confirm.
-    const std::vector<Candidate> winners = race.winners();
-    if (!winners.empty() && 2 * winners.front().size.units < current_.size.units)
-      confirmation.request_stop();
-  };
-  runJobs(job);
+  });
   throwIfStopped(options_.stop);
   return race.winners();
 }
@@ -284,19 +300,9 @@ bool Search::isInteresting(const Candidate& candidate, const std::stop_token& st
   return interesting.value_or(false);
 }
 
-void Search::confirmCurrent(const std::stop_token& stop) {
-  try {
-    standing_ = oracle_.confirm(current_.result, stop) ? Standing::Confirmed : Standing::Refuted;
-  } catch (const Cancelled&) {
-    return;
-  }
-  if (standing_ == Standing::Confirmed) {
-    best_ = current_;
-    options_.onBest(best_.result, best_.size, best_.proposal.pass);
-  } else {
-    const std::lock_guard lock(mutex_);
-    verdicts_[current_.result.hash()] = false;
-  }
+void Search::keep(const Candidate& confirmed) {
+  best_ = confirmed;
+  options_.onBest(best_.result, best_.size, best_.proposal.pass);
 }
 
 void Search::tidy(const std::stop_token& stop) {
@@ -304,8 +310,8 @@ void Search::tidy(const std::stop_token& stop) {
   const Case tidied = language_.tidy(best_.result);
   current_ = {{kTidy}, tidied, sizeOf(tidied)};
   if (tidied.hash() != best_.result.hash() && kept_.intactIn(tidied) &&
-      isInteresting(current_, stop))
-    confirmCurrent(stop);
+      isInteresting(current_, stop) && oracle_.confirm(tidied, stop))
+    keep(current_);
 }
 
 }  // namespace

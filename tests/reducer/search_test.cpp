@@ -9,6 +9,7 @@
 #include "reducer/backlog.h"
 #include "reducer/schedule.h"
 #include "support/cancellation.h"
+#include "support/error.h"
 
 namespace gpu_reduce {
 namespace {
@@ -220,6 +221,42 @@ TEST(Search, CancelsTestsThatAWinnerMakesStale) {
   Stalling oracle;
   EXPECT_EQ(reduce("abcdefgh", oracle, {.jobs = 4}), "");
   EXPECT_GT(oracle.stalled, 0);
+}
+
+/// Takes three rounds from "abcdefgh" to "acegh", and confirms nothing until then.
+class SlowToConfirm : public Oracle {
+ public:
+  bool test(const Case& candidate, const std::stop_token&) override {
+    const std::lock_guard lock(mutex_);
+    const std::string text = textOf(candidate);
+    arrived_ = arrived_ || text == "acegh";
+    changed_.notify_all();
+    return text == "acdefgh" || text == "acefgh" || text == "acegh";
+  }
+  bool confirm(const Case&, const std::stop_token& stop) override {
+    std::unique_lock lock(mutex_);
+    if (!changed_.wait(lock, stop, [&] { return arrived_; }))
+      throw Cancelled();
+    return true;
+  }
+
+ private:
+  bool arrived_ = false;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+};
+
+TEST(Search, GoesOnForManyRoundsWhileAWinnerIsConfirmed) {
+  SlowToConfirm oracle;
+  EXPECT_EQ(reduce("abcdefgh", oracle, {.jobs = 2}), "acegh");
+}
+
+TEST(Search, PassesOnAnErrorInKeepingAWinner) {
+  for (const unsigned jobs : {1, 4}) {
+    Predicates oracle(hasAllOf("c"));
+    const auto onBest = [](auto&, auto, auto) { throw Error("the disk is full"); };
+    EXPECT_THROW(reduce("abcdef", oracle, {.jobs = jobs, .onBest = onBest}), Error);
+  }
 }
 
 TEST(Schedule, GoesOnToOtherChoicesAfterASmallStepInALargeCase) {
