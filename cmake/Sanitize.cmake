@@ -22,6 +22,8 @@ if(GPU_REDUCE_SANITIZE MATCHES address)
 endif()
 
 # Folders whose flags are alike share precompiled headers, which halves the time of the build.
+# Some libraries bring -pthread, which must be alike too.
+target_compile_options(support PUBLIC -pthread)
 function(share_headers first)
   target_precompile_headers(${first} PRIVATE scripts/lint.h)
   foreach(folder ${ARGN})
