@@ -6,6 +6,10 @@ set_property(SOURCE commands.cpp PROPERTY COMPILE_DEFINITIONS
 
 add_executable(gpu-reduce main.cpp)
 target_link_libraries(gpu-reduce PRIVATE cli)
+if(NOT GPU_REDUCE_SANITIZE)
+  # glibc's malloc takes a third of the time on large kernels.
+  target_link_libraries(gpu-reduce PRIVATE mimalloc)
+endif()
 add_dependencies(gpu-reduce gpu-reduce-clang gpu-reduce-flang gpu-reduce-gpu)
 if(TARGET gpu-reduce-capture)
   add_dependencies(gpu-reduce gpu-reduce-capture)

@@ -99,7 +99,7 @@ Operand Scopes::lookUp(std::string_view name) {
       const std::optional<uint32_t> family = familyOf(scope, name);
       if (!family)
         continue;
-      known = scope.names.emplace(name, Meaning{Kind::Variable, *family}).first;
+      known = scope.names.try_emplace(name, Meaning{Kind::Variable, *family}).first;
     }
     // A register gets its index on first use, so that %r<100000> costs nothing.
     Meaning& meaning = known->second;

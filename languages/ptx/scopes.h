@@ -1,9 +1,11 @@
 // What the names mean at one point of a module, while it is being parsed.
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringRef.h>
+
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "languages/ptx/syntax.h"
@@ -40,9 +42,9 @@ class Scopes {
   };
 
   struct Scope {
-    std::unordered_map<std::string_view, Meaning> names;
-    std::unordered_map<std::string_view, uint32_t> families;  ///< %r of %r<16>, to its variable.
-    std::unordered_map<std::string_view, uint32_t> labels;
+    llvm::DenseMap<llvm::StringRef, Meaning> names{};
+    llvm::DenseMap<llvm::StringRef, uint32_t> families{};  ///< %r of %r<16>, to its variable.
+    llvm::DenseMap<llvm::StringRef, uint32_t> labels{};
     size_t firstInstruction = 0, firstLabel = 0;
   };
 
