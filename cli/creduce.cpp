@@ -1,10 +1,10 @@
 // gpu-reduce TEST FILE...: reduces files in place, as creduce and cvise do.
 #include <fmt/format.h>
-#include <llvm/ADT/StringExtras.h>
 #include <spdlog/spdlog.h>
 
 #include "cli/creduce_input.h"
 #include "cli/creduce_options.h"
+#include "cli/pass_list.h"
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "passes/cxx/language.h"
@@ -18,26 +18,14 @@
 namespace gpu_reduce::cli {
 namespace {
 
-MixtureOptions mixtureOf(const Options& options, const Case& original) {
-  MixtureOptions mixture;
+using FileNames = std::set<std::string>;
+
+FileNames plainFiles(const Options& options, const Case& original) {
+  FileNames plain;
   for (const Source& source : original.sources)
     if (options.has("not-c") && cxx::isCxx(source))
-      mixture.plain.insert(source.name);
-  for (const std::string& list : options.texts("remove-pass"))
-    for (const llvm::StringRef name : llvm::split(list, ','))
-      mixture.removedPasses.emplace(name);
-  return mixture;
-}
-
-/// By name, with their descriptions.
-std::map<std::string_view, std::string_view> passesFor(const Case& files, MixtureOptions options) {
-  std::map<std::string_view, std::string_view> passes = {
-      {"clean-up", "Remove what an edit has left without a use"}, {"tidy", "Format the result"}};
-  std::erase_if(passes,
-                [&](const auto& pass) { return options.removedPasses.contains(pass.first); });
-  for (const Pass& pass : Mixture(files, std::move(options)).passes(files, {}))
-    passes.emplace(pass.info.name, pass.info.description);
-  return passes;
+      plain.insert(source.name);
+  return plain;
 }
 
 void listPasses(const Options& options) {
@@ -47,8 +35,11 @@ void listPasses(const Options& options) {
       files.sources.push_back({path.filename(), Blob(readFile(path))});
   if (files.sources.empty())
     files.sources = sampleOfEachLanguage();
-  for (const auto& [name, description] : passesFor(files, mixtureOf(options, files)))
-    fmt::print("{:20}{}\n", name, description);
+  const PassList passes = passesFor(files, Mixture(files, plainFiles(options, files)));
+  const PassNames removed = removedPasses(options, [&] { return PassList(passes); });
+  for (const auto& [name, description] : passes)
+    if (!removed.contains(name))
+      fmt::print("{:20}{}\n", name, description);
 }
 
 /// Keeps the best case so far in the user's files.
@@ -95,18 +86,18 @@ class InPlace {
 
 /// A language turns down what it cannot read, but the test alone says what is interesting. So
 /// searches with the languages and with plain text take turns.
-void shrink(InPlace& files, Interestingness& test, const MixtureOptions& languages,
+void shrink(InPlace& files, Interestingness& test, const FileNames& plain,
             const SearchOptions& options) {
-  MixtureOptions text = languages;
+  FileNames all;
   for (const Source& source : files.best().sources)
-    text.plain.insert(source.name);
-  const auto searchWith = [&](const MixtureOptions& mixture) {
+    all.insert(source.name);
+  const auto searchWith = [&](const FileNames& asText) {
     if (!options.stop.stop_requested())
-      search(files.best(), Mixture(files.best(), mixture), test, options);
+      search(files.best(), Mixture(files.best(), asText), test, options);
     return text::measure(files.best()).units;
   };
   for (uint64_t before = UINT64_MAX;;) {
-    const uint64_t afterLanguages = searchWith(languages), afterText = searchWith(text);
+    const uint64_t afterLanguages = searchWith(plain), afterText = searchWith(all);
     if (afterText >= std::min(before, afterLanguages))
       return;
     before = afterText;
@@ -131,13 +122,9 @@ int creduce(const Words& words, const std::stop_token& interrupt) {
 
   Interestingness test(settingsOf(options, names));
   const Case original = tryOut(test, names, options, interrupt);
-  const MixtureOptions mixture = mixtureOf(options, original);
-  if (!mixture.removedPasses.empty()) {
-    const auto known = passesFor(original, {.plain = mixture.plain});
-    for (const std::string& name : mixture.removedPasses)
-      if (!known.contains(name))
-        spdlog::info("note: there is no pass '{}' to remove; see --list-passes", name);
-  }
+  const FileNames plain = plainFiles(options, original);
+  const PassNames removed =
+      removedPasses(options, [&] { return passesFor(original, Mixture(original, plain)); });
 
   InPlace files(names, original, options);
   const auto sizeOf = [](const Case& of) { return Size(text::measure(of), of); };
@@ -149,11 +136,12 @@ int creduce(const Words& words, const std::stop_token& interrupt) {
       files.save(best);
       progress.improved(sizeOf(best), pass);
     };
-    shrink(files, test, mixture,
+    shrink(files, test, plain,
            {.jobs = jobs,
             .stop = interrupt,
             .onTest = [&](std::string_view pass) { progress.testing(pass); },
             .onBest = onBest,
+            .removedPasses = removed,
             .remember = !options.has("no-cache")});
   }
   fmt::print("{}", summarise(files.best()));

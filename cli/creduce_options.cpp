@@ -20,7 +20,7 @@ const std::vector<Option> kHonoured = {
     {"also-interesting", "STATUS", "save each candidate for which the test exits so"},
     {"no-cache", nullptr, "test a candidate again when it comes up again"},
     {"list-passes", nullptr, "list the passes for the files, or for all languages"},
-    {"remove-pass", "PASS,...", "do without these passes"},
+    kRemovePassOption,
     {"skip-interestingness-test-check,s", nullptr, "do not try the test out first"},
     {"clang-delta-std", "STANDARD", "how to read C++, such as c++20"},
     {"log-level", "LEVEL", "DEBUG, INFO, WARNING or ERROR"},

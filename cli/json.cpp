@@ -53,6 +53,9 @@ std::string toJson(const Judgement& judgement, const std::optional<Achievement>&
     json["input"] = achievement->input;
     json["original"] = describe(achievement->original, achievement->unit);
     json["reduced"] = describe(achievement->best, achievement->unit);
+    json["passes"] = Json::object();
+    for (const auto& [name, score] : achievement->passes)
+      json["passes"][std::string(name)] = {{"tests", score.tests}, {"wins", score.wins}};
   }
   return textOf(json);
 }

@@ -1,6 +1,7 @@
 // The objects of `check --json`, `doctor --json` and result.json.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -11,7 +12,12 @@ namespace gpu_reduce::cli {
 
 /// What a reduction has achieved so far.
 struct Achievement {
+  struct Score {
+    uint64_t tests = 0, wins = 0;
+  };
+
   uint64_t tests = 0;
+  std::map<std::string_view, Score> passes;
   Seconds time{};
   std::string_view unit;
   Size original, best;

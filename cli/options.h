@@ -26,6 +26,7 @@ constexpr Option kHelpOption{"help,h", nullptr, "show this help"};
 constexpr Option kJsonOption{"json", nullptr, "print one JSON object"};
 constexpr Option kJobsOption{"jobs,j", "N",
                              "how many candidates to test at once (default: one for each core)"};
+constexpr Option kRemovePassOption{"remove-pass", "PASS,...", "do without these passes"};
 constexpr Option kLauncherOption{
     "launcher", "COMMAND",
     "run kernels and programs through it, as in 'srun --gpus=1'; may be repeated"};

@@ -45,7 +45,13 @@ Progress::~Progress() {
 void Progress::testing(std::string_view pass) {
   const std::lock_guard lock(mutex_);
   ++achievement_.tests;
+  ++achievement_.passes[pass].tests;
   pass_ = pass;
+}
+
+void Progress::won(std::string_view pass) {
+  const std::lock_guard lock(mutex_);
+  ++achievement_.passes[pass].wins;
 }
 
 void Progress::improved(const Size& size, std::string_view pass) {

@@ -18,6 +18,7 @@ class Progress {
   ~Progress();
 
   void testing(std::string_view pass);
+  void won(std::string_view pass);
   void improved(const Size& size, std::string_view pass);
 
   Achievement achievement() const;

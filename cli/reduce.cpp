@@ -2,9 +2,11 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/options.h"
+#include "cli/pass_list.h"
 #include "cli/reduction.h"
 #include "cli/reporting.h"
 #include "cli/resume.h"
+#include "passes/table.h"
 #include "support/error.h"
 
 namespace gpu_reduce::cli {
@@ -14,6 +16,7 @@ const std::vector<Option> kOptions = withReportOptions(
     {{"output,o", "DIR", "where to write the reduced case (default: a new folder CASE.reduced)"},
      kJobsOption,
      {"time-limit", "SECONDS", "stop with the best case so far"},
+     kRemovePassOption,
      {"to", "ptx|llvm", "then go on at that level, if the bug is still there"},
      {"allow-undefined", nullptr, "reduce an undefined program, keeping the rule that it breaks"},
      {"report", nullptr, "then write the bug report, into the same folder"}});
@@ -35,7 +38,10 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
   const Case original = readCase(options.caseFlags());
   request.folder = options.outputFolder(
       "reduced", [&](const fs::path& folder) { return holdsUnfinished(original, folder); });
-  Reduction reduction(original, {start, request.folder, jobs, judging, timeLimit, interrupt});
+  const PassNames removed =
+      removedPasses(options, [&] { return passesFor(original, *languageOf(original)); });
+  Reduction reduction(original, {start, request.folder, jobs, judging, timeLimit, interrupt,
+                                 /*logsProgress=*/true, removed});
   const Judgement judgement = reduction.judge();
   if (!showsBug(judgement, judging, "reduce"))
     return static_cast<int>(judgement.verdict);

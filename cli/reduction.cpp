@@ -9,7 +9,6 @@
 #include "cli/summary.h"
 #include "oracles/compilers/descent.h"
 #include "passes/table.h"
-#include "reducer/search.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 
@@ -70,9 +69,13 @@ std::vector<Case> Reduction::search(const std::optional<Case>& earlier) {
   const std::unique_ptr<Language> language = languageOf(best_);
   Progress progress(settings_.start, language->unit(), Size(language->measure(best_), best_),
                     /*live=*/true, settings_.logsProgress);
-  const auto achieved = [&, earlierTests = achievement_.tests] {
+  const auto achieved = [&, before = achievement_] {
     Achievement achievement = progress.achievement();
-    achievement.tests += earlierTests;
+    achievement.tests += before.tests;
+    for (const auto& [pass, score] : before.passes) {
+      achievement.passes[pass].tests += score.tests;
+      achievement.passes[pass].wins += score.wins;
+    }
     achievement.input = fingerprint_;
     return achievement;
   };
@@ -98,7 +101,9 @@ std::vector<Case> Reduction::search(const std::optional<Case>& earlier) {
                      {.jobs = settings_.jobs,
                       .stop = deadline_.token(),
                       .onTest = [&](std::string_view pass) { progress.testing(pass); },
+                      .onWin = [&](std::string_view pass) { progress.won(pass); },
                       .onBest = onBest,
+                      .removedPasses = settings_.removedPasses,
                       .stopTidying = tidying.token()});
   best_ = history.back();
   achievement_ = achieved();

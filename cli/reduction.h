@@ -7,6 +7,7 @@
 #include "cli/json.h"
 #include "oracles/compilers/artifact.h"
 #include "reducer/case_writer.h"
+#include "reducer/search.h"
 
 namespace gpu_reduce::cli {
 
@@ -35,6 +36,7 @@ class Reduction {
     std::optional<double> timeLimit;  ///< In seconds from the start.
     std::stop_token interrupt;
     bool logsProgress = true;  ///< Where there is no terminal for a live line.
+    PassNames removedPasses;
   };
 
   Reduction(const Case& original, Settings settings);

@@ -65,8 +65,8 @@ Edit Mixture::Part::inWhole(Edit edit, const Case& part) const {
   return edit;
 }
 
-Mixture::Mixture(const Case& original, MixtureOptions options) : options_(std::move(options)) {
-  const auto isPlain = [&](const Source& source) { return options_.plain.contains(source.name); };
+Mixture::Mixture(const Case& original, const std::set<std::string>& plain) {
+  const auto isPlain = [&](const Source& source) { return plain.contains(source.name); };
   for (size_t index = 0; index < original.sources.size(); ++index) {
     const Source& source = original.sources[index];
     const auto part = std::ranges::find_if(parts_, [&](const Part& other) {
@@ -108,11 +108,11 @@ std::vector<Pass> Mixture::passes(const Case& current, const Trace& trace) const
 
   // The search knows a pass by its name, so each name stands for one pass over all parts.
   std::vector<Pass> merged;
+  merged.reserve(namesakes.size());
   const auto promise = [](const Pass& pass) { return pass.info.promise; };
   for (const auto& [name, passes] : namesakes)
-    if (!options_.removedPasses.contains(name))
-      merged.push_back({std::ranges::max_element(passes, {}, promise)->info,
-                        [all = passes] { return editsOf(all); }});
+    merged.push_back({std::ranges::max_element(passes, {}, promise)->info,
+                      [all = passes] { return editsOf(all); }});
   return merged;
 }
 
@@ -129,13 +129,12 @@ Case Mixture::eachPart(Case (Language::*change)(const Case&) const, Case whole) 
 }
 
 Case Mixture::cleanUp(const Case& candidate) const {
-  return options_.removedPasses.contains("clean-up") ? candidate
-                                                     : eachPart(&Language::cleanUp, candidate);
+  return eachPart(&Language::cleanUp, candidate);
 }
 
 Case Mixture::tidy(const Case& result) const {
   try {
-    return options_.removedPasses.contains("tidy") ? result : eachPart(&Language::tidy, result);
+    return eachPart(&Language::tidy, result);
   } catch (const Error&) {
     return result;
   }

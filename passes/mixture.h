@@ -9,17 +9,12 @@
 
 namespace gpu_reduce {
 
-struct MixtureOptions {
-  /// The files with these names count as plain text, whatever their extension.
-  std::set<std::string> plain;
-  std::set<std::string, std::less<>> removedPasses;
-};
-
 /// Each file gets the passes of its language and the text passes, or just those if its language
 /// cannot read it. No file is ever dropped: it is emptied.
 class Mixture final : public Language {
  public:
-  Mixture(const Case& original, MixtureOptions options);
+  /// The files that `plain` names count as plain text, whatever their extension.
+  explicit Mixture(const Case& original, const std::set<std::string>& plain = {});
 
   std::string_view unit() const override { return "units"; }
   CodeSize measure(const Case& candidate) const override;
@@ -39,7 +34,6 @@ class Mixture final : public Language {
 
   Case eachPart(Case (Language::*change)(const Case&) const, Case whole) const;
 
-  MixtureOptions options_;
   std::vector<Part> parts_;
 };
 

@@ -22,7 +22,7 @@
 namespace gpu_reduce {
 namespace {
 
-constexpr std::string_view kCleanUp = "clean-up", kMerge = "merge", kTidy = "tidy";
+constexpr std::string_view kMerge = "merge";
 
 /// The winners of a round together: the best with the second, those with the third, and so on.
 /// The boldest merge comes first.
@@ -72,6 +72,7 @@ class Search {
   using Source = std::function<std::optional<Proposal>()>;
 
   Size sizeOf(const Case& of) const { return {language_.measure(of), of}; }
+  bool isRemoved(std::string_view pass) const { return options_.removedPasses.contains(pass); }
 
   void moveTo(Candidate candidate);
   void shrink();
@@ -150,6 +151,7 @@ void Search::moveTo(Candidate candidate) {
   cleaning_ = cleaning_ || !cleaned_;
 
   std::vector<Pass> passes = language_.passes(current_.result, trace_);
+  std::erase_if(passes, [&](const Pass& pass) { return isRemoved(pass.info.name); });
   for (Pass& pass : passes)
     pass.edits = [this, all = std::move(pass.edits)] {
       std::vector<Edit> edits = all();
@@ -260,7 +262,7 @@ std::optional<Candidate> Search::prepare(Proposal proposal, const Size& toBeat,
                                          bool cleanUp) const {
   try {
     Case result = apply(current_.result, proposal.edit);
-    if (cleanUp)
+    if (cleanUp && !isRemoved(kCleanUp))
       result = language_.cleanUp(result);
     const Size size = sizeOf(result);
     if (size >= toBeat || !kept_.intactIn(result))
@@ -282,6 +284,8 @@ bool Search::isInteresting(const Candidate& candidate, const std::stop_token& st
     options_.onTest(pass);
     try {
       const bool interesting = oracle_.test(candidate.result, stop);
+      if (interesting)
+        options_.onWin(pass);
       lock.lock();
       verdict->second = interesting;
       if (!interesting)
@@ -307,6 +311,8 @@ void Search::keep(const Candidate& confirmed) {
 
 void Search::tidy(const std::stop_token& stop) {
   throwIfStopped(stop);
+  if (isRemoved(kTidy))
+    return;
   const Case tidied = language_.tidy(best_.result);
   current_ = {{kTidy}, tidied, sizeOf(tidied)};
   if (tidied.hash() != best_.result.hash() && kept_.intactIn(tidied) &&

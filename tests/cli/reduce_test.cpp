@@ -43,6 +43,21 @@ TEST_F(Reduce, GivesTheSameResultEachTimeWithOneJob) {
   EXPECT_LE(first["reduced"]["instructions"], 8);
 }
 
+TEST_F(Reduce, ScoresEachPassAndDoesWithoutThoseThatAreRemoved) {
+  writeGenerated("square");
+  const auto result = reduce({"-j", "1"});
+  int tests = 0;
+  for (const auto& score : result["passes"])
+    tests += score["tests"].get<int>();
+  EXPECT_EQ(tests, result["tests"]);
+  EXPECT_GT(result["passes"]["observe"]["wins"], 0);
+
+  const auto passes = reduce({"--remove-pass", "observe,tidy"})["passes"];
+  EXPECT_FALSE(passes.contains("observe") || passes.contains("tidy")) << passes;
+  EXPECT_THAT(gpuReduce({"reduce", "case", "--remove-pass", "obsrve", "--time-limit", "0"}).errors,
+              HasSubstr("no pass 'obsrve'"));
+}
+
 TEST_F(Reduce, KeepsTheThreadsThatTheBugNeeds) {
   writeGenerated("barrier");
   EXPECT_GT(reduce()["reduced"]["threads"], 1);
