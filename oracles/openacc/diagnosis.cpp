@@ -50,9 +50,10 @@ std::string spell(const Position& position) {
 const Wording& wordingOf(Kind kind) { return *std::ranges::find(kWordings, kind, &Wording::kind); }
 
 std::string explain(const Observation& seen) {
-  return fmt::format(fmt::runtime(wordingOf(seen.event.kind).explanation),
-                     fmt::arg("earlier", spell(seen.earlier)),
-                     fmt::arg("directive", spell(seen.directive)));
+  return fmt::format(
+      fmt::runtime(wordingOf(seen.event.kind).explanation),
+      fmt::arg("earlier", spell(seen.earlier)),
+      fmt::arg("directive", seen.event.directive != 0 ? spell(seen.directive) : "its declaration"));
 }
 
 void diagnoseDependence(const Observation& seen, const MarkedLoop& loop,
@@ -112,15 +113,15 @@ void diagnoseRace(const Observation& seen, const MarkedProgram& marked, Diagnosi
     diagnoseWrites(seen, loop, variable, diagnosis);
 }
 
-bool isInDirective(const Position& position, const Case& program,
-                   const std::vector<Outline>& outlines) {
+const Directive* directiveAt(const Position& position, const Case& program,
+                             const std::vector<Outline>& outlines) {
   const auto source = std::ranges::find(program.sources, position.file, &Source::name);
   if (source == program.sources.end())
-    return false;
-  return std::ranges::any_of(
-      outlines[source - program.sources.begin()].directives, [&](const Directive& directive) {
-        return directive.line <= position.line && position.line <= directive.lastLine;
-      });
+    return nullptr;
+  for (const Directive& directive : outlines[source - program.sources.begin()].directives)
+    if (directive.line <= position.line && position.line <= directive.lastLine)
+      return &directive;
+  return nullptr;
 }
 
 }  // namespace
@@ -139,11 +140,15 @@ void Diagnosis::suspect(std::string_view rule, const Position& at, std::string_v
         {std::move(key), fmt::format("{}: doubt ({}): {}", spell(at), rule, explanation)});
 }
 
+void Diagnosis::watch(std::string_view rule, std::string_view subject) {
+  doubts.push_back({fmt::format("{} {}", rule, subject)});
+}
+
 void diagnose(const Simulation& simulation, const MarkedProgram& marked,
               const std::vector<Outline>& outlines, Diagnosis& diagnosis) {
   // A directive's own accesses are to the compiler's temporaries, or those of a reduction.
   const auto isByDirective = [&](const Position& at) {
-    return isInDirective(at, marked.program, outlines);
+    return directiveAt(at, marked.program, outlines) != nullptr;
   };
   for (const Observation& seen : simulation.observations) {
     const Kind kind = seen.event.kind;
@@ -175,10 +180,13 @@ void blameData(const Simulation& simulation, Diagnosis& diagnosis) {
 
 std::optional<Position> firstUnsetRead(const Simulation& simulation, const Case& program,
                                        const std::vector<Outline>& outlines, bool inDirectives) {
-  for (const Observation& seen : simulation.observations)
-    if (seen.event.kind == Kind::Unset &&
-        (inDirectives || !isInDirective(seen.at, program, outlines)))
+  for (const Observation& seen : simulation.observations) {
+    if (seen.event.kind != Kind::Unset)
+      continue;
+    const Directive* directive = directiveAt(seen.at, program, outlines);
+    if (inDirectives || !directive || (seen.event.isMapped && directive->has("reduction")))
       return seen.at;
+  }
   return std::nullopt;
 }
 

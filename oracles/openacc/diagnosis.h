@@ -12,8 +12,8 @@
 namespace gpu_reduce::openacc {
 
 struct Doubt {
-  std::string key;  ///< The same from one candidate to the next.
-  std::string message;
+  std::string key;      ///< The same from one candidate to the next.
+  std::string message;  ///< Empty if it is only to be kept out of candidates.
 };
 
 struct Diagnosis {
@@ -24,6 +24,8 @@ struct Diagnosis {
   /// `subject` tells it from other doubts under the same rule.
   void suspect(std::string_view rule, const Position& at, std::string_view explanation,
                std::string_view subject = "");
+  /// For what is harmless as the user wrote it, but what no edit may bring about.
+  void watch(std::string_view rule, std::string_view subject);
 };
 
 /// Adds what one run shows by itself. A read of stale or unset data is only a doubt.

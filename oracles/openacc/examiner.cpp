@@ -4,6 +4,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <re2/re2.h>
 
+#include "oracles/openacc/reductions.h"
+
 namespace gpu_reduce::openacc {
 namespace {
 
@@ -19,21 +21,23 @@ bool hasUnifiedMemory(const Setup& setup) {
 }
 
 /// What moves data or waits in a way that the simulated device does not see. Empty if nothing does.
-std::string unsimulatedIn(const Source& source, const Outline& outline) {
-  static const RE2 call(
-      R"((?i)\b(acc_(?:p?copy|p?create|present_or|delete|update|malloc|map|memcpy|is_present)"
-      R"(|deviceptr|attach|wait|async_(?:test|wait))\w*)\b)",
-      RE2::Latin1);
+std::string unsimulatedIn(const Source& source, const Outline& outline, const Build& build) {
+  static const RE2 call(R"((?i)\b(acc_(?:malloc|map_data|memcpy|deviceptr)\w*)\b)", RE2::Latin1);
   std::string name;
   if (RE2::PartialMatch({source.text.data(), source.text.size()}, call, &name))
     return name;
+  // Compilers disagree on whether `allocate` then reaches the device.
+  if (outline.declaresAllocatable)
+    return "declare for allocatables and pointers";
   for (const Directive& directive : outline.directives) {
-    if (directive.name == "declare" || directive.name == "host_data" ||
-        directive.has("default_async"))
+    if (directive.name == "host_data" || directive.has("default_async"))
       return "the directive " + directive.name;
-    for (const std::string_view clause : {"deviceptr", "no_create"})
-      if (directive.has(clause))
-        return fmt::format("the clause {}", clause);
+    if (directive.has("deviceptr"))
+      return "the clause deviceptr";
+    // A GCC that cannot offload keeps no table of declared variables.
+    if (directive.name == "declare" &&
+        (!outline.isRead || build.image.view().find(kDeclaredSection) == std::string::npos))
+      return "the directive declare";
   }
   return "";
 }
@@ -43,6 +47,13 @@ std::string reasonFor(const Outcome& failure) {
   return failure.ending == Outcome::Ending::Crashed
              ? failure.cause
              : failure.details.substr(failure.details.find('\n') + 1);
+}
+
+bool prints(const Term& term, Range extent) {
+  return (holds(extent, term.at) && term.kind == Term::Kind::Operation &&
+          llvm::is_contained({"print", "printf", "puts", "putchar"},
+                             std::string_view(term.word))) ||
+         llvm::any_of(term.parts, [&](const Term& part) { return prints(part, extent); });
 }
 
 /// What no run on one thread can show.
@@ -57,6 +68,10 @@ void suspectText(const Source& source, const Outline& outline, Diagnosis& diagno
       diagnosis.suspect("redundant-gangs", at,
                         "no loop here is dealt out among the gangs, so each does all the work, "
                         "while the host does it once");
+    if (assertsIndependence(directive, outline) &&
+        prints(outline.body, outline.extentOf(directive)))
+      diagnosis.suspect("order-of-output", at,
+                        "the iterations of this loop print, and may do so in any order");
     if (directive.name == "atomic" && (directive.has("capture") || directive.has("write")))
       diagnosis.suspect("order-of-atomics", at,
                         "the results may depend on which thread comes first");
@@ -74,18 +89,19 @@ Examiner::Examiner(const Case& original, const std::string& command,
 
 Examiner::Subject Examiner::prepare(const Case& program, const std::stop_token& stop) {
   Subject subject{program, outliner_.outline(program, stop)};
+  subject.marked = mark(program, subject.outlines);
+  subject.build = simulator_.build(subject.marked.program, stop);
   subject.sharesMemory = hasUnifiedMemory_;
   for (const auto& [source, outline] : llvm::zip(program.sources, subject.outlines)) {
     suspectText(source, outline, subject.diagnosis);
-    if (const std::string what = unsimulatedIn(source, outline); !what.empty()) {
+    suspectReductions(source, outline, subject.diagnosis);
+    if (const std::string what = unsimulatedIn(source, outline, subject.build); !what.empty()) {
       subject.sharesMemory = true;
       subject.diagnosis.suspect(
           kUncheckedData, {source.name},
           fmt::format("the simulated device lacks {}, so it did not check copies and waits", what));
     }
   }
-  subject.marked = mark(program, subject.outlines);
-  subject.build = simulator_.build(subject.marked.program, stop);
   if (subject.build.failure)
     subject.diagnosis.suspect(kUnchecked, {program.sources[0].name},
                               "races and data were not checked, since GCC does not build this for "

@@ -193,7 +193,8 @@ std::vector<std::string> Guards::doubtsAbout(const Case& program) const {
   const std::optional<Diagnosis> diagnosis = diagnoses_.find(program.sourcesHash());
   std::vector<std::string> messages;
   for (const Doubt& doubt : diagnosis ? diagnosis->doubts : doubts_)
-    messages.push_back(doubt.message);
+    if (!doubt.message.empty())
+      messages.push_back(doubt.message);
   return messages;
 }
 

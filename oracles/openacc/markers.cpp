@@ -14,6 +14,9 @@ namespace {
 constexpr std::string_view kPrototypes =
     R"(int gpu_reduce_iteration(int) __asm__("gpu_reduce_iteration_");
 int gpu_reduce_watch(int, const volatile void*, unsigned long) __asm__("gpu_reduce_watch_");
+int gpu_reduce_unset(const volatile void*, unsigned long) __asm__("gpu_reduce_unset_");
+int gpu_reduce_update(int, int, int, const volatile void*, unsigned long)
+    __asm__("gpu_reduce_update_");
 int gpu_reduce_leave(int) __asm__("gpu_reduce_leave_");
 int gpu_reduce_gangs(void) __asm__("gpu_reduce_gangs_");
 )";
@@ -39,13 +42,16 @@ class Marker {
   Marker(const Source& source, const Outline& outline, MarkedProgram& marked)
       : name_(source.name), text_(source.text.view()), outline_(outline), marked_(marked) {}
 
-  std::string run() {
+  /// `declared` has the variables that any `declare` names.
+  std::string run(const std::set<std::string>& declared) {
     for (const Directive& directive : outline_.directives) {
       if (directive.name == "parallel" && !directive.has("reduction") &&
           (asksForGangs(directive) || hasGangLoop(directive, outline_)))
         markGangs(directive);
       if (assertsIndependence(directive, outline_))
         markLoop(directive);
+      if (directive.name == "update")
+        markUpdate(directive, declared);
     }
     std::string result = isC() ? std::string(kPrototypes) + lineMarker(0) : "";
     size_t copied = 0;
@@ -58,6 +64,10 @@ class Marker {
 
  private:
   bool isC() const { return outline_.form == Form::C; }
+
+  std::string addressOf(const std::string& name) const {
+    return isC() ? "&" + name : "loc(" + name + ")";
+  }
 
   std::string lineMarker(size_t at) const {
     return fmt::format("# {} \"{}\"\n", 1 + std::ranges::count(text_.substr(0, at), '\n'), name_);
@@ -83,6 +93,24 @@ class Marker {
 
   void markGangs(const Directive& region) { insert(region.range.end, call("gangs", {})); }
 
+  /// GCC 12 drops a variable of `declare` from an `update` in the same file.
+  void markUpdate(const Directive& update, const std::set<std::string>& declared) {
+    const auto argumentOf = [&](std::string_view name, const std::string& otherwise) {
+      const Clause* clause = update.find(name);
+      return clause && !clause->arguments.empty() ? clause->arguments[0].text : otherwise;
+    };
+    const std::string applies = isC() ? "!!(" + argumentOf("if", "1") + ")"
+                                      : "merge(1,0," + argumentOf("if", ".true.") + ")";
+    const std::string queue = argumentOf("async", update.has("async") ? "-1" : "-2");
+    for (const Clause& clause : update.clauses)
+      for (const auto& [text, name, range] : clause.arguments)
+        if (clause.isAboutData() && text.size() == name.size() && declared.contains(name))
+          insert(update.range.end,
+                 call("update", {applies, clause.name == "device" ? "1" : "0", queue,
+                                 addressOf(name), "sizeof(" + name + ")"}) +
+                     (isC() ? ";\n" : ""));
+  }
+
   void markLoop(const Directive& directive) {
     const Outline::Loop* outer = outline_.loopAfter(directive);
     if (!outer || outer - outline_.loops.data() + depthOf(directive) > outline_.loops.size())
@@ -92,11 +120,19 @@ class Marker {
     marked_.loops.push_back({directive.line, levelOf(directive)});
 
     std::string calls = call("iteration", {number});
-    std::set<std::string> watched;
-    for (const Outline::Write& write : outline_.writes)
-      if (holds({inner.body, outer->range.end}, write.at) && isShared(write, directive) &&
-          watched.insert(write.variable).second)
+    std::set<std::string> done;
+    const Range body{inner.body, outer->range.end};
+    for (const Outline::Write& write : outline_.writes) {
+      const std::string& name = write.variable;
+      if (!holds(body, write.at))
+        continue;
+      if (isShared(write, directive) && done.insert(name).second)
         calls += watch(write, directive);
+      else if (write.isPlain && !holds(body, write.declaredAt) &&
+               directive.lists("private", name) && !isIndexOf(directive, name) &&
+               done.insert(name).second)
+        calls += call("unset", {addressOf(name), "sizeof(" + name + ")"});
+    }
     insert(inner.body, calls);
     if (directive.compute().empty())
       markEnd(directive, *outer, number);
@@ -127,16 +163,16 @@ class Marker {
         return false;
     return std::ranges::none_of(outline_.directives, [&](const Directive& inner) {
       return inner.isLoop() && holds(extent, inner.range.begin) &&
-             holds(outline_.extentOf(inner), write.at) && makesPrivate(inner, write.variable);
+             holds(outline_.extentOf(inner), write.at) &&
+             (inner.lists("private", write.variable) || isIndexOf(inner, write.variable));
     });
   }
 
-  bool makesPrivate(const Directive& loop, const std::string& variable) const {
+  bool isIndexOf(const Directive& loop, const std::string& variable) const {
     const Outline::Loop* first = outline_.loopAfter(loop);
     const size_t left = first ? outline_.loops.size() - (first - outline_.loops.data()) : 0;
     const std::span nest(first, std::min(depthOf(loop), left));
-    return loop.lists("private", variable) ||
-           std::ranges::count(nest, variable, &Outline::Loop::index) > 0;
+    return std::ranges::count(nest, variable, &Outline::Loop::index) > 0;
   }
 
   bool isInDataClause(const std::string& variable, const Directive& loop) const {
@@ -154,8 +190,7 @@ class Marker {
     const std::string number = std::to_string(marked_.variables.size());
     marked_.variables.push_back({name, write.isScalar, isInDataClause(name, loop),
                                  region && !region->isLoop() && region->lists("reduction", name)});
-    return call("watch",
-                {number, isC() ? "&" + name : "loc(" + name + ")", "sizeof(" + name + ")"});
+    return call("watch", {number, addressOf(name), "sizeof(" + name + ")"});
   }
 
   const std::string& name_;
@@ -193,11 +228,18 @@ bool asksForGangs(const Directive& region) {
 }
 
 MarkedProgram mark(const Case& program, const std::vector<Outline>& outlines) {
+  std::set<std::string> declared;
+  for (const Outline& outline : outlines)
+    for (const Directive& directive : outline.directives)
+      for (const Clause& clause : directive.clauses)
+        for (const Argument& argument : clause.arguments)
+          if (directive.name == "declare")
+            declared.insert(argument.variable);
   MarkedProgram marked{program};
   for (size_t source = 0; source < outlines.size(); ++source)
     if (outlines[source].isRead)
       marked.program.sources[source].text =
-          Blob(Marker(program.sources[source], outlines[source], marked).run());
+          Blob(Marker(program.sources[source], outlines[source], marked).run(declared));
   return marked;
 }
 

@@ -1,5 +1,5 @@
 // Adds the calls that tell the simulated device where each iteration of an independent loop starts,
-// and which variables the iterations share. Every line keeps its number.
+// which variables the iterations share, and which are their own. Every line keeps its number.
 #pragma once
 
 #include <string>

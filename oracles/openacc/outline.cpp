@@ -43,7 +43,13 @@ const cxx::Node* variableWrittenBy(const cxx::Node& node) {
   return passesArray ? variableIn(node) : nullptr;
 }
 
+bool isPlain(const cxx::Tree& tree, const cxx::Type& type) {
+  return type.kind == cxx::Type::Kind::Array ? isPlain(tree, tree.types[type.element])
+                                             : type.isScalar();
+}
+
 void describe(const cxx::Tree& tree, Outline& outline) {
+  outline.body = termOf(tree, tree.nodes[0]);
   const auto rangeOf = [&](const cxx::Node& node) {
     return Range{tree.tokens[node.span.first].begin, tree.tokens[node.span.end - 1].end};
   };
@@ -52,7 +58,8 @@ void describe(const cxx::Tree& tree, Outline& outline) {
       outline.statements.push_back(rangeOf(node));
     if (const cxx::Node* variable = variableWrittenBy(node))
       outline.writes.push_back({rangeOf(node).begin, std::string(variable->word),
-                                variable->type->isScalar(), rangeOf(*variable).begin});
+                                variable->type->isScalar(), isPlain(tree, *variable->type),
+                                rangeOf(*variable).begin});
     if (!node.is(cxx::Kind::For) || tree.text(node.span.first) != "for")
       continue;
     const cxx::Span head = tree.bracket(node.span.first + 1);
@@ -76,11 +83,23 @@ void addWrite(const fortran::Program& program, const fortran::Node& reference, O
   const bool isFunction = !symbol->isArray() && program.text(reference.name + 1) == "(";
   if ((symbol->isArray() && symbol->isDummy) || isFunction)
     return;
+  const bool isDerived = symbol->type.size() > 0 && (program.text(symbol->type.first) == "type" ||
+                                                     program.text(symbol->type.first) == "class");
   const fortran::Node& scope = program.nodes[symbol->scope];
   outline.writes.push_back(
       {program.tokens[reference.name].begin, symbol->name,
        !symbol->isArray() && reference.tokens.size() == 1,
+       !symbol->has("allocatable") && !isDerived,
        scope.kind == fortran::Kind::Block ? program.tokens[scope.tokens.first].begin : 0});
+}
+
+bool namesAllocatable(const fortran::Program& program, const Directive& directive) {
+  return std::ranges::any_of(program.symbols, [&](const fortran::Symbol& symbol) {
+    return (symbol.has("allocatable") || symbol.has("pointer")) &&
+           std::ranges::any_of(directive.clauses, [&](const Clause& clause) {
+             return clause.name != "present" && directive.lists(clause.name, symbol.name);
+           });
+  });
 }
 
 void describe(const fortran::Program& program, size_t source, Outline& outline) {
@@ -95,6 +114,8 @@ void describe(const fortran::Program& program, size_t source, Outline& outline) 
     const fortran::Token& first = program.tokens[node.tokens.first];
     if (first.source != source || first.isIncluded)
       continue;
+    if (node.parent == 0)
+      outline.body.parts.push_back(termOf(program, node));
     if (node.kind == Kind::Directive)
       tokens.insert(endOf(node) - 1);
     if (node.kind == Kind::Do)
@@ -108,6 +129,9 @@ void describe(const fortran::Program& program, size_t source, Outline& outline) 
         addWrite(program, program.nodes[argument], outline);
   }
   blankSkipped(outline, tokens);
+  outline.declaresAllocatable = std::ranges::any_of(outline.directives, [&](const Directive& it) {
+    return it.name == "declare" && namesAllocatable(program, it);
+  });
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "languages/cxx/clang.h"
 #include "languages/fortran/parser.h"
 #include "languages/openacc/directives.h"
+#include "oracles/openacc/terms.h"
 #include "reducer/case.h"
 
 namespace gpu_reduce::openacc {
@@ -26,6 +27,7 @@ struct Outline {
     size_t at = 0;
     std::string variable;
     bool isScalar = false;
+    bool isPlain = false;   ///< Numbers in a fixed place, which any bytes can overwrite.
     size_t declaredAt = 0;  ///< If that may be inside a loop.
   };
 
@@ -35,6 +37,9 @@ struct Outline {
   std::vector<Range> statements;      ///< Of C, where constructs have no `end`. The outer first.
   std::vector<Loop> loops;            ///< In the order of the text.
   std::vector<Write> writes;
+  Term body;  ///< All of the code.
+  /// Whether `declare` names an allocatable or a pointer of Fortran.
+  bool declaresAllocatable = false;
 
   /// From a construct's directive to the end of what it applies to.
   Range extentOf(const Directive& construct) const;

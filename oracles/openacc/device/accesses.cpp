@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "oracles/openacc/device/entry.h"
+#include "oracles/openacc/device/fortran_array.h"
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -44,22 +45,6 @@ void* allocated(void* block, bool isBlank) {
     device().allocate(blockAt(block), isBlank);
   return block;
 }
-
-/// An array as gfortran describes it.
-struct FortranArray {
-  struct Dimension {
-    ptrdiff_t stride, lower, upper;
-  };
-
-  const char* base;
-  ptrdiff_t offset;
-  size_t elementSize;
-  int version;
-  int8_t rank, type;
-  int16_t attribute;
-  ptrdiff_t span;
-  Dimension dimensions[15];
-};
 
 void readElements(const FortranArray& array, const char* first, int rank, Site site) {
   if (rank == 0)

@@ -1,10 +1,10 @@
 #include "oracles/openacc/device/device.h"
 
-#include <link.h>
-
 #include <cfenv>
 #include <cstring>
 #include <string_view>
+
+#include "oracles/openacc/device/image.h"
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -12,23 +12,6 @@ namespace {
 int roundingMode() {
   const char* mode = std::getenv(kRounding);
   return !mode ? FE_TONEAREST : std::string_view(mode) == "up" ? FE_UPWARD : FE_DOWNWARD;
-}
-
-/// Of the program and its libraries.
-std::vector<Bytes> segments(bool areWritable) {
-  struct Search {
-    bool areWritable;
-    std::vector<Bytes> found;
-  } search{areWritable};
-  const auto add = [](dl_phdr_info* object, size_t, void* data) {
-    Search& search = *static_cast<Search*>(data);
-    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum))
-      if (((segment.p_flags & PF_W) != 0) == search.areWritable)
-        search.found.push_back(Bytes::at(object->dlpi_addr + segment.p_vaddr, segment.p_memsz));
-    return 0;
-  };
-  dl_iterate_phdr(add, &search);
-  return search.found;
 }
 
 bool anyHolds(const std::vector<Bytes>& ranges, Bytes bytes) {
@@ -67,7 +50,12 @@ SimulatedDevice::SimulatedDevice()
       fill_(std::getenv(kZeroFill) ? 0 : kPattern),
       rounding_(roundingMode()),
       constants_(segments(/*areWritable=*/false)),
-      statics_(segments(/*areWritable=*/true)) {}
+      statics_(segments(/*areWritable=*/true)) {
+  Request declared;
+  for (const Bytes variable : declaredVariables())
+    declared.transfers.push_back({.bytes = variable, .toDevice = true});
+  beginData(std::move(declared));
+}
 
 template <typename Action>
 void SimulatedDevice::forEachTransfer(const Request& request, Action action) {
@@ -173,7 +161,9 @@ void SimulatedDevice::observe(const Access& access) {
     memory_.observe(access, Host);
   loops_.observe(access);
   if (!access.isWrite && looksUnset(access.bytes))
-    log_.add({Event::Kind::Unset, access.site});
+    log_.add({.kind = Event::Kind::Unset,
+              .site = access.site,
+              .isMapped = memory_.isShown(access.bytes)});
 }
 
 void SimulatedDevice::enterFunction(Bytes frame) {
@@ -188,6 +178,11 @@ void SimulatedDevice::allocate(Bytes block, bool isBlank) {
   if (region_)
     region_->heap[block.end] = block.begin;
   loops_.forget(block);
+}
+
+void SimulatedDevice::unset(Bytes variable) const {
+  if (region_)
+    std::memset(variable.data(), fill_, variable.size());
 }
 
 void SimulatedDevice::free(Bytes block) {

@@ -30,12 +30,15 @@ class SimulatedDevice {
   void enterData(const Request& request);
   void exitData(const Request& request);
   void update(const Request& request);
+  bool isPresent(Bytes bytes) { return isShared_ || memory_.isPresent(bytes); }
 
   void observe(const Access& access);
   void enterFunction(Bytes frame);
   void exitFunction() { --depth_; }
   void allocate(Bytes block, bool isBlank);
   void free(Bytes block);
+  /// For a private variable, which each iteration may get anew.
+  void unset(Bytes variable) const;
 
   Loops& loops() { return loops_; }
 

@@ -133,6 +133,23 @@ DATA_DIRECTIVE(GOACC_enter_data, enterData, Purpose::Map)
 DATA_DIRECTIVE(GOACC_exit_data, exitData, Purpose::Unmap)
 DATA_DIRECTIVE(GOACC_update, update, Purpose::Update)
 
+/// For a function's own variables in C: once at the directive, and once as the function returns.
+ENTRY void GOACC_declare(int /*flags*/, size_t count, void** addresses, size_t* sizes,
+                         unsigned short* kinds) {
+  const Maps maps{count, addresses, sizes, kinds};
+  for (size_t index = 0; index < count; ++index) {
+    const std::optional<Transfer> transfer = maps.at(index, Purpose::Map);
+    if (!transfer)
+      continue;
+    const bool leaves =
+        transfer->toHost || transfer->finalizes || static_cast<uint8_t>(kinds[index]) == Release;
+    if (!leaves)
+      device().enterData({CALLER, {*transfer}});
+    if (leaves || transfer->mustBePresent)
+      device().exitData({CALLER, {*transfer}});
+  }
+}
+
 ENTRY void GOACC_wait(int queue, int waits, ...) {
   va_list list;
   va_start(list, waits);
@@ -149,6 +166,18 @@ ENTRY int gpu_reduce_iteration_(int loop) {
 
 ENTRY int gpu_reduce_watch_(int variable, Address address, size_t size) {
   device().loops().watch(variable, Bytes::at(address, size));
+  return 0;
+}
+
+ENTRY int gpu_reduce_unset_(Address address, size_t size) {
+  device().unset(Bytes::at(address, size));
+  return 0;
+}
+
+ENTRY int gpu_reduce_update_(int applies, int toDevice, int queue, Address address, size_t size) {
+  const Transfer transfer{.bytes = Bytes::at(address, size), .toHost = toDevice == 0};
+  if (applies)
+    device().update({CALLER, {transfer}, {queue}});
   return 0;
 }
 

@@ -12,6 +12,9 @@ constexpr const char* kSharedMemory = "GPU_REDUCE_SHARED";  ///< If set, the dev
 constexpr const char* kZeroFill = "GPU_REDUCE_ZEROS";       ///< If set, new memory holds zeros.
 constexpr const char* kRounding = "GPU_REDUCE_ROUNDING";    ///< Of the device: `up` or `down`.
 
+/// Where GCC lists the variables of `declare`, if it is built to offload.
+constexpr const char* kDeclaredSection = ".gnu.offload_vars";
+
 /// In each byte of new memory, as with -ftrivial-auto-var-init=pattern.
 constexpr uint8_t kPattern = 0xFE;
 
@@ -47,6 +50,7 @@ struct Event {
   Site directive = 0;                ///< That put the data on the device.
   int32_t loop = -1, variable = -1;  ///< As the markers number them.
   uint32_t isLocal = 0;              ///< Whether each gang has its own copy of the variable.
+  uint32_t isMapped = 0;             ///< Whether the device read it through a data clause.
   uint32_t isOnHost = 0;             ///< Whether the loop ran outside any compute region.
 };
 

@@ -35,6 +35,8 @@ class Memory {
   void exit(const Transfer& transfer, Hold hold, Site site);
   void update(const Transfer& transfer, Site site);
 
+  bool isPresent(Bytes bytes) { return holding(bytes) != nullptr; }
+
   /// Swaps in the device's copy of what holds these bytes, and says whether there is one.
   bool show(Bytes bytes);
   /// Whether that was done already.

@@ -7,6 +7,7 @@
 #include "oracles/programs/program_judge.h"
 #include "reducer/case_reader.h"
 #include "reducer/case_writer.h"
+#include "support/command_line.h"
 #include "support/temporary_folder.h"
 
 namespace gpu_reduce::openacc {
@@ -109,6 +110,24 @@ TEST_F(OpenAcc, CandidatesPassTheGuardsThatTheOriginalPasses) {
   EXPECT_FALSE(judge->test(miscompiled("vector num_gangs(2)", "a(i) = a(i) + 1"), {}));
 }
 
+TEST_F(OpenAcc, CandidatesDoNotDependOnHowIterationsAreDealtOut) {
+  const auto judge = judgeProgram(miscompiled("private(t)", "t = i; a(i) = t"), {});
+  ASSERT_EQ(judge->judge({}).verdict, Verdict::Mismatch);
+  const auto reducing = [](const std::string& start, const std::string& update) {
+    Case reduction = miscompiled("reduction(max:t)", update);
+    reduction.sources[0].text = Blob(substitute(
+        substitute(std::string(reduction.sources[0].text.view()), "a = 1", "a = 1; " + start),
+        "*, a", "*, a, t"));
+    return reduction;
+  };
+  EXPECT_TRUE(judge->test(reducing("t = 0", "t = max(i, t)"), {}));
+  EXPECT_FALSE(judge->test(reducing("", "t = max(i, t)"), {}));
+  EXPECT_FALSE(judge->test(reducing("t = 0", "t = i"), {}));
+  EXPECT_FALSE(judge->test(reducing("t = 0", "t = 7"), {}));
+  EXPECT_FALSE(judge->test(miscompiled("private(t)", "if (i == 2) t = i; a(i) = t"), {}));
+  EXPECT_FALSE(judge->test(miscompiled("", "print *, i"), {}));
+}
+
 TEST_F(OpenAcc, AResultLosesTheDoubtsOfWhatWasCutAway) {
   const auto judge = judgeProgram(miscompiled("", "t = i; a(i) = t"), {});
   ASSERT_EQ(judge->judge({}).validity, Validity::Unchecked);
@@ -138,6 +157,44 @@ end
   };
   EXPECT_THAT(notesOn("a(i)"), IsEmpty());
   EXPECT_THAT(notesOn("a(1)"), Contains(HasSubstr("a.f90:10: doubt (dependence-on-host)")));
+}
+
+TEST_F(OpenAcc, UpdatesADeclaredVariableAsTheDirectiveSays) {
+  const auto ruleWith = [](std::string_view clauses) {
+    return judged(program("a.c", fmt::format(R"(#include <stdio.h>
+int count;
+#pragma acc declare create(count)
+#pragma acc routine seq
+void bump(void) {{ count++; }}
+int main(void) {{
+#pragma acc serial
+  bump();
+  {{
+#pragma acc update {}
+  }}
+  printf("%d\n", count);
+}})",
+                                             clauses)))
+        .rule;
+  };
+  EXPECT_EQ(ruleWith("self(count) if(2)"), "");
+  EXPECT_EQ(ruleWith("self(count) if(0)"), "missing-copyout");
+  EXPECT_EQ(ruleWith("self(count) async(1)"), "missing-wait");
+}
+
+TEST_F(OpenAcc, SaysThatADeclaredAllocatableIsNotFollowed) {
+  const Judgement judgement = judged(program("a.f90", R"(module m
+real, allocatable :: h(:)
+!$acc declare create(h)
+end module
+use m
+allocate(h(4), source=1.)
+!$acc update device(h)
+print *, h
+end
+)"));
+  EXPECT_EQ(judgement.verdict, Verdict::Agree) << judgement.message;
+  EXPECT_THAT(judgement.notes, Contains(HasSubstr("lacks declare for allocatables")));
 }
 
 TEST_F(OpenAcc, AnAddressInTheOutputIsNotTakenForUnsetMemory) {
