@@ -38,6 +38,9 @@ constexpr Wording kWordings[] = {
     {Kind::StaleOnHost, false, "missing-copyout",
      "the host reads a stale copy of data that is mapped at {directive} and last set at {earlier}; "
      "add copyout or update self, and copy out only what the device holds"},
+    {Kind::Invalid, false, "invalid-operation",
+     "the device makes a NaN here, or an integer of a number that does not fit one, and what "
+     "follows from that differs between processors"},
     {Kind::Dropped, false, "missing-copyout",
      "what is set at {earlier} is not what the host has once this data leaves the device; correct "
      "the clause at {directive}"},

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <span>
+
+#include "oracles/programs/insertions.h"
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -40,10 +41,10 @@ size_t depthOf(const Directive& loop) {
 class Marker {
  public:
   Marker(const Source& source, const Outline& outline, MarkedProgram& marked)
-      : name_(source.name), text_(source.text.view()), outline_(outline), marked_(marked) {}
+      : outline_(outline), marked_(marked), insertions_(source, outline.form == Form::Fixed) {}
 
   /// `declared` has the variables that any `declare` names.
-  std::string run(const std::set<std::string>& declared) {
+  Blob run(const std::set<std::string>& declared) {
     for (const Directive& directive : outline_.directives) {
       if (directive.name == "parallel" && !directive.has("reduction") &&
           (asksForGangs(directive) || hasGangLoop(directive, outline_)))
@@ -53,13 +54,9 @@ class Marker {
       if (directive.name == "update")
         markUpdate(directive, declared);
     }
-    std::string result = isC() ? std::string(kPrototypes) + lineMarker(0) : "";
-    size_t copied = 0;
-    for (const auto& [at, insertion] : insertions_) {
-      result.append(text_.substr(copied, at - copied)).append(insertion);
-      copied = at;
-    }
-    return result.append(text_.substr(copied));
+    if (isC())
+      insertions_.add(0, std::string(kPrototypes));
+    return insertions_.result();
   }
 
  private:
@@ -67,10 +64,6 @@ class Marker {
 
   std::string addressOf(const std::string& name) const {
     return isC() ? "&" + name : "loc(" + name + ")";
-  }
-
-  std::string lineMarker(size_t at) const {
-    return fmt::format("# {} \"{}\"\n", 1 + std::ranges::count(text_.substr(0, at), '\n'), name_);
   }
 
   /// In C, a prefix for the statement that follows.
@@ -85,13 +78,7 @@ class Marker {
     return fmt::format("      call gpu_reduce_{}({})\n", marker, list);
   }
 
-  void insert(size_t at, const std::string& lines) {
-    if (outline_.form == Form::Fixed && text_[at - 1] != '\n')
-      at = std::min(text_.find('\n', at), text_.size() - 1) + 1;
-    insertions_[at] += "\n" + lines + lineMarker(at);
-  }
-
-  void markGangs(const Directive& region) { insert(region.range.end, call("gangs", {})); }
+  void markGangs(const Directive& region) { insertions_.add(region.range.end, call("gangs", {})); }
 
   /// GCC 12 drops a variable of `declare` from an `update` in the same file.
   void markUpdate(const Directive& update, const std::set<std::string>& declared) {
@@ -105,10 +92,10 @@ class Marker {
     for (const Clause& clause : update.clauses)
       for (const auto& [text, name, range] : clause.arguments)
         if (clause.isAboutData() && text.size() == name.size() && declared.contains(name))
-          insert(update.range.end,
-                 call("update", {applies, clause.name == "device" ? "1" : "0", queue,
-                                 addressOf(name), "sizeof(" + name + ")"}) +
-                     (isC() ? ";\n" : ""));
+          insertions_.add(update.range.end,
+                          call("update", {applies, clause.name == "device" ? "1" : "0", queue,
+                                          addressOf(name), "sizeof(" + name + ")"}) +
+                              (isC() ? ";\n" : ""));
   }
 
   void markLoop(const Directive& directive) {
@@ -133,23 +120,23 @@ class Marker {
                done.insert(name).second)
         calls += call("unset", {addressOf(name), "sizeof(" + name + ")"});
     }
-    insert(inner.body, calls);
+    insertions_.add(inner.body, calls);
     if (directive.compute().empty())
       markEnd(directive, *outer, number);
   }
 
   void markEnd(const Directive& directive, const Outline::Loop& loop, const std::string& number) {
     if (isC())
-      return insert(directive.range.begin,
-                    fmt::format("for (int {0} = 1; {0}; {0} = gpu_reduce_leave({1}))\n",
-                                "gpu_reduce_once", number));
+      return insertions_.add(directive.range.begin,
+                             fmt::format("for (int {0} = 1; {0}; {0} = gpu_reduce_leave({1}))\n",
+                                         "gpu_reduce_once", number));
     // Where loops end at one label there is no room, so it is left before it starts again.
     const bool sharesEnd =
         std::any_of(outline_.loops.data(), &loop,
                     [&](const Outline::Loop& other) { return other.range.end == loop.range.end; });
     const size_t end =
         directive.partner ? outline_.directives[*directive.partner].range.end : loop.range.end;
-    insert(sharesEnd ? directive.range.begin : end, call("leave", {number}));
+    insertions_.add(sharesEnd ? directive.range.begin : end, call("leave", {number}));
   }
 
   /// Whether the loop's iterations all mean the same variable by the name.
@@ -193,11 +180,9 @@ class Marker {
     return call("watch", {number, addressOf(name), "sizeof(" + name + ")"});
   }
 
-  const std::string& name_;
-  std::string_view text_;
   const Outline& outline_;
   MarkedProgram& marked_;
-  std::map<size_t, std::string> insertions_;
+  Insertions insertions_;
 };
 
 }  // namespace
@@ -239,7 +224,7 @@ MarkedProgram mark(const Case& program, const std::vector<Outline>& outlines) {
   for (size_t source = 0; source < outlines.size(); ++source)
     if (outlines[source].isRead)
       marked.program.sources[source].text =
-          Blob(Marker(program.sources[source], outlines[source], marked).run(declared));
+          Marker(program.sources[source], outlines[source], marked).run(declared);
   return marked;
 }
 

@@ -5,7 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <re2/re2.h>
 
-#include "languages/fortran/parser.h"
+#include "oracles/programs/intent_out.h"
 #include "oracles/validity/checked_build.h"
 #include "support/command_line.h"
 #include "support/temporary_folder.h"
@@ -21,14 +21,15 @@ constexpr std::string_view kWarnings =
 
 /// Shifting a negative number left is defined since C++20, and no compiler exploited it before.
 constexpr std::string_view kSanitizers =
-    "-fsanitize=address,undefined -fno-sanitize=shift-base,vptr -fno-sanitize-recover=all";
+    "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize=shift-base,vptr "
+    "-fno-sanitize-recover=all";
 
 /// By Fill.
 constexpr std::string_view kCFills[] = {"-ftrivial-auto-var-init=pattern",
                                         "-ftrivial-auto-var-init=zero"};
 constexpr std::string_view kFortranFills[] = {
-    "-fcheck=bounds,do,pointer -finit-derived -finit-real=nan -finit-integer=-1431655766 "
-    "-finit-logical=true -finit-character=85",
+    "-fcheck=all,no-array-temps,no-recursion -finit-derived -finit-real=nan "
+    "-finit-integer=-1431655766 -finit-logical=true -finit-character=85",
     "-finit-derived -finit-local-zero"};
 
 /// The sides' own GCC or Clang, and then the system's GCC with as much of their flags as we know.
@@ -83,14 +84,29 @@ void CheckedHost::calibrate(const Case& original, const std::stop_token& stop) {
   for (const bool sanitizes : {true, false})
     for (const std::string& command : commands) {
       recipe_ = {command, sanitizes, /*hasBareSecondFill=*/hasFortran(original)};
+      if (hasFortran(original)) {
+        flang_.emplace(command, original.setup->folder);
+        if (buildLeniently(original, stop).stage == HostBuild::Stage::Linked)
+          return;
+        flang_.reset();
+      }
       if (buildLeniently(original, stop).stage == HostBuild::Stage::Linked)
         return;
     }
 }
 
+bool CheckedHost::stopFillingOutputs(const Case& original) {
+  const bool filled =
+      flang_ && withFilledOutputs(original, Fill::Zero, *flang_).sources != original.sources;
+  if (filled)
+    flang_.reset();
+  return filled;
+}
+
 /// Starts with all warnings as errors, and excuses those that the original has.
 HostBuild CheckedHost::buildLeniently(const Case& original, const std::stop_token& stop) {
   static const RE2 fatalWarning(R"(\[-Werror(?:=|,-W)([\w+-]+))", RE2::Latin1);
+  recipe_.warnings.clear();
   for (const StringRef name : llvm::split(kWarnings, ' '))
     recipe_.warnings.push_back("error=" + name.str());
   while (true) {
@@ -104,14 +120,15 @@ HostBuild CheckedHost::buildLeniently(const Case& original, const std::stop_toke
 }
 
 HostBuild CheckedHost::build(const Case& candidate, Fill fill, const std::stop_token& stop) {
+  const Case filled = flang_ ? withFilledOutputs(candidate, fill, *flang_) : candidate;
   Hasher hasher;
-  hasher.add(candidate.sourcesHash()).add(fill == Fill::Zero).add(recipe_.command);
+  hasher.add(filled.sourcesHash()).add(fill == Fill::Zero).add(recipe_.command);
   const Hash key =
       hasher.add(recipe_.sanitizesWith(fill)).add(llvm::join(recipe_.warnings, " ")).finish();
   if (const std::optional<HostBuild> known = builds_.find(key))
     return *known;
   HostBuild result = recipe_.command.empty() ? buildCuda(candidate, fill, stop)
-                                             : buildWithCommand(candidate, fill, stop);
+                                             : buildWithCommand(filled, fill, stop);
   builds_.insert(key, result, result.image.size());
   return result;
 }

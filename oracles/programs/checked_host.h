@@ -2,12 +2,14 @@
 // the warnings that point to undefined behaviour as errors.
 #pragma once
 
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "languages/cxx/clang.h"
+#include "languages/fortran/parser.h"
 #include "oracles/compilers/compiler.h"
 #include "oracles/programs/execute.h"
 
@@ -34,6 +36,8 @@ class CheckedHost {
   void dropSanitizers() { recipe_.sanitizes = false; }
   /// For a program whose output may show where its memory lies. False if it was done already.
   bool sanitizeSecondFill() { return std::exchange(recipe_.hasBareSecondFill, false); }
+  /// For a program that counts on what its intent(out) dummies hold. False if none was filled.
+  bool stopFillingOutputs(const Case& original);
   bool sanitizes() const { return recipe_.sanitizes; }
   const std::string& command() const { return recipe_.command; }
 
@@ -55,6 +59,7 @@ class CheckedHost {
   HostBuild buildCuda(const Case& candidate, Fill fill, const std::stop_token& stop);
 
   Recipe recipe_;
+  std::optional<fortran::Parser> flang_;  ///< If intent(out) dummies are filled.
   Compiler compiler_;
   std::shared_ptr<cxx::Clang> clang_ = cxx::Clang::shared();
   Cache<HostBuild> builds_{size_t{64} << 20};

@@ -11,7 +11,8 @@ namespace {
 /// The first that matches a report names its rule.
 constexpr std::pair<const char*, const char*> kRules[] = {
     {"signed integer overflow|negation of", "signed-overflow"},
-    {"shift", "shift"},
+    {"shift|SHIFT|(POS|LEN|SIZE).* argument", "shift"},
+    {"outside the range of representable", "float-to-integer"},
     {"division", "division"},
     {"out of bounds|buffer-(over|under)flow|insufficient space|Index|[Bb]ound", "out-of-bounds"},
     {"use-after|double-free|attempting", "use-after-free"},
@@ -41,7 +42,7 @@ std::optional<Finding> findingIn(const std::string& errors, const Case& program)
   static const RE2 report(
       R"((?m)(^\S+:\d+(?::\d+)?: runtime error: (.*))"
       R"(|ERROR: AddressSanitizer: ((?:\S*buffer-\S+|\S*use-after\S+|SEGV|attempting \S+|\S+-overlap)))"
-      R"(|^At line .*\nFortran runtime error: (.*(?:Index|[Bb]ound|not allocated|not associated).*)))",
+      R"(|^At line .*\nFortran runtime error: (.*(?:Index|[Bb]ound|not allocated|not associated|in intrinsic).*)))",
       RE2::Latin1);
   re2::StringPiece whole;
   std::string undefined, address, fortran;

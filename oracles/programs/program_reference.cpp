@@ -32,6 +32,28 @@ CheckedRun ProgramReference::calibrate(const Case& original, OutputComparison& c
                                        const std::stop_token& stop) {
   isCuda_ = hasCuda(original);
   host_.calibrate(original, stop);
+  CheckedRun first = runOriginal(original, comparison, stop);
+  // Many programs leave the edge of an intent(out) array as it was, and get away with it.
+  if (!first.known() && host_.stopFillingOutputs(original)) {
+    first = runOriginal(original, comparison, stop);
+    if (first.known())
+      doubts_.push_back(
+          {.rule = "intent-out",
+           .message = fmt::format(
+               "{}: doubt (intent-out): the results depend on what an intent(out) "
+               "dummy held before the call, which a compiler may discard; make it intent(inout)",
+               original.sources[0].name)});
+  }
+  isCalibrated_ = true;
+  if (first.reach == Reach::Ran) {
+    timeLimit_ = 1s + 10 * first.outcome.time;
+    stepLimit_ = (1 << 20) + 4 * first.steps;
+  }
+  return first;
+}
+
+CheckedRun ProgramReference::runOriginal(const Case& original, OutputComparison& comparison,
+                                         const std::stop_token& stop) {
   CheckedRun first = run(original, stop);
   if (!first.finding && sanitizerFailed(first.outcome)) {
     host_.dropSanitizers();
@@ -43,11 +65,6 @@ CheckedRun ProgramReference::calibrate(const Case& original, OutputComparison& c
     varyFill(original, first, comparison, stop);
     if (!first.known() && host_.sanitizeSecondFill())
       varyFill(original, first = unvaried, comparison, stop);
-  }
-  isCalibrated_ = true;
-  if (first.reach == Reach::Ran) {
-    timeLimit_ = 1s + 10 * first.outcome.time;
-    stepLimit_ = (1 << 20) + 4 * first.steps;
   }
   return first;
 }

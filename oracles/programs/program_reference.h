@@ -50,10 +50,12 @@ class ProgramReference {
   uint64_t stepLimit() const { return stepLimit_; }
   bool sanitizes() const { return host_.sanitizes(); }
   const std::string& hostCommand() const { return host_.command(); }
-  /// About the original's kernels.
+  /// About the original.
   const std::vector<cxx::Doubt>& doubts() const { return doubts_; }
 
  private:
+  CheckedRun runOriginal(const Case& original, OutputComparison& comparison,
+                         const std::stop_token& stop);
   CheckedRun run(const Case& candidate, Fill fill, const std::stop_token& stop);
   /// Throws an Error if a kernel does not compile, or raises a doubt that the original does not.
   void examineKernels(const Case& candidate, const std::stop_token& stop);

@@ -69,6 +69,7 @@ void SimulatedDevice::forEachTransfer(const Request& request, Action action) {
 void SimulatedDevice::run(void (*region)(void*), void* arguments) const {
   const int rounding = std::fegetround();
   std::fesetround(rounding_);
+  std::feclearexcept(FE_INVALID);
   fillStack(fill_);
   callDeeper(region, arguments);
   std::fesetround(rounding);
@@ -91,6 +92,7 @@ void SimulatedDevice::launch(const Request& request, void (*region)(void*),
   region_ = &running;
   loops_.beginRegion();
   run(region, running.arguments.data());
+  checkArithmetic(request.site);
   loops_.leaveRegion();
   region_ = nullptr;
 
@@ -141,7 +143,16 @@ bool SimulatedDevice::mayReach(Bytes bytes) const {
          (depth_ > region_->depth && anyHolds(statics_, bytes));
 }
 
+void SimulatedDevice::checkArithmetic(Site site) {
+  if (std::fetestexcept(FE_INVALID) == 0)
+    return;
+  log_.add({Event::Kind::Invalid, site});
+  std::feclearexcept(FE_INVALID);
+}
+
 void SimulatedDevice::observeOnDevice(const Access& access) {
+  if (access.isWrite)
+    checkArithmetic(access.site);
   const Bytes bytes = access.bytes;
   const Bytes stack{Address(__builtin_frame_address(0)), region_->stackTop};
   if (isShared_ || stack.contains(bytes) || region_->arguments.contains(bytes))

@@ -54,6 +54,8 @@ class SimulatedDevice {
   template <typename Action>
   void forEachTransfer(const Request& request, Action action);
   void run(void (*region)(void*), void* arguments) const;
+  /// Of what the region has computed since the last call.
+  void checkArithmetic(Site site);
   void observeOnDevice(const Access& access);
   bool isPassed(Bytes bytes, Transfer::Kind kind) const;
   bool mayReach(Bytes bytes) const;

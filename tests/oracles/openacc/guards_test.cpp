@@ -107,6 +107,7 @@ TEST_F(OpenAcc, CandidatesPassTheGuardsThatTheOriginalPasses) {
   EXPECT_FALSE(judge->test(miscompiled("copy(a)", body), {}));
   EXPECT_FALSE(judge->test(miscompiled("copyout(a)", "a(i) = i"), {}));
   EXPECT_FALSE(judge->test(miscompiled("", "a(i) = a(i - 1) + 1"), {}));
+  EXPECT_FALSE(judge->test(miscompiled("", "a(i) = i * 1e30"), {}));
   EXPECT_FALSE(judge->test(miscompiled("vector num_gangs(2)", "a(i) = a(i) + 1"), {}));
 }
 

@@ -59,6 +59,7 @@ int main(void) {
 
 TEST(ProgramJudge, FindsTheProgramAtFault) {
   EXPECT_EQ(ruleOf(inMain("n += 2147483647;")), "signed-overflow@4");
+  EXPECT_EQ(ruleOf(inMain("n = n * 1e30;")), "float-to-integer@4");
   EXPECT_EQ(ruleOf(inMain("char* p = calloc(n, 1); return p[n];")), "out-of-bounds@4");
   EXPECT_EQ(ruleOf(inMain(R"(int x; if (n > 1) x = 1; printf("%d", x);)")), "uninitialised@0");
   EXPECT_EQ(ruleOf(inMain(R"(int* p = malloc(4 * n); printf("%d", p[n - 1]);)")),
@@ -71,6 +72,39 @@ TEST(ProgramJudge, ChecksFortran) {
   const std::string text =
       "integer :: a(2) = 0\ni = command_argument_count() + 3\nprint *, a(i)\nend\n";
   EXPECT_EQ(ruleOf(program("a.F90", text, "gfortran")), "out-of-bounds@3");
+  EXPECT_EQ(ruleOf(program("a.F90", "i = 40\nprint *, ishft(1, i)\nend\n", "gfortran")), "shift@2");
+}
+
+TEST(ProgramJudge, KnowsThatAnIntentOutDummyHasNoValueOnEntry) {
+  if (findProgram("gfortran").empty())
+    GTEST_SKIP() << "needs gfortran";
+  const auto with = [](const std::string& name, std::string_view statement) {
+    return program(name,
+                   fmt::format(R"(      real :: a(2) = 1, c(1)
+      logical done
+      call set(a, c, done)
+      print *, a + SIDE
+      contains
+      pure subroutine set(a, c, done, spare)
+      real, intent(out) :: a(:), c(*)
+      real, intent(out), optional :: spare
+      logical, intent(out) :: done ! the last
+      {}
+      end subroutine
+      end
+)",
+                               statement),
+                   "gfortran");
+  };
+  for (const char* name : {"a.F90", "a.F"}) {
+    const auto judge = judgeProgram(with(name, "a = 2"), {});
+    EXPECT_EQ(judge->judge({}).validity, Validity::Sanitized);
+    EXPECT_TRUE(judge->test(with(name, "a = 3"), {}));
+    EXPECT_FALSE(judge->test(with(name, "a(1) = 2"), {}));
+    EXPECT_FALSE(judge->test(with(name, "a = merge(1, 2, done)"), {}));
+  }
+  EXPECT_THAT(judged(with("a.F90", "a(1) = 2")).notes, Contains(HasSubstr("doubt (intent-out)")));
+  EXPECT_EQ(ruleOf(with("a.F90", "a(3) = 2")), "out-of-bounds@10");
 }
 
 TEST(ProgramJudge, KeepsCandidatesOnTheBug) {
