@@ -73,7 +73,8 @@ Build Simulator::build(const Case& program, const std::stop_token& stop) {
       fmt::format("{} -Wl,--no-as-needed,--wrap={} {} {} {} -lgomp -lm -lc -lgcc_s -lgcc",
                   kInstrumented, llvm::join(llvm::split(kWrapped, ' '), ",--wrap="),
                   joinCommandLine({workerProgram("libgpu-reduce-openacc.so")}),
-                  hasFortran(program) ? kFortranFlags : "", isCxx ? "-lstdc++" : ""),
+                  hasFortran(program) ? kFortranFlags : "-ftrivial-auto-var-init=pattern",
+                  isCxx ? "-lstdc++" : ""),
       stop);
 }
 

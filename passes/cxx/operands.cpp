@@ -19,6 +19,16 @@ bool canReplace(const Node& operand, const Node& whole) {
          operand.converted->identity == whole.type->identity;
 }
 
+/// Those of a record that is built in place count too, as in `(point){1, 2}.x`.
+std::vector<const Node*> operandsOf(const Node& expression) {
+  std::vector<const Node*> operands = expression.children;
+  for (const Node* operand : expression.children)
+    if (operand->type->kind == Type::Kind::Record &&
+        operand->is(Kind::List, Kind::Construct, Kind::Cast, Kind::OtherExpression))
+      std::ranges::copy(operandsOf(*operand), std::back_inserter(operands));
+  return operands;
+}
+
 /// As two patches, so that edits inside the operand can go with it.
 Edit keepOperand(const Subject& subject, const Node& whole, const Node& operand) {
   const bool needsParentheses = precedenceOf(operand) < precedenceAt(whole);
@@ -119,7 +129,7 @@ std::vector<Edit> useOperands(const Subject& subject) {
       edits.push_back({{subject.replace(Span::of(node.token), "=")}});
     if (!node.isExpression() || node.is(Kind::Parentheses) || node.role == Role::Step)
       continue;
-    for (const Node* operand : node.children)
+    for (const Node* operand : operandsOf(node))
       if (canReplace(*operand, node))
         edits.push_back(keepOperand(subject, node, *operand));
   }

@@ -67,6 +67,10 @@ Reader::Reader(const Case& original) : trees_(kTreeBudget) {
   for (const Source& source : original.sources)
     flags_[source.name] = flagsFor(isHeader(source) ? first.name : source.name,
                                    side.compile.empty() ? "" : side.compile.front(), base);
+  // Only the interpreter tells for certain whether a variable has been set.
+  if (!original.launch)
+    for (auto& [name, flags] : flags_)
+      flags.emplace_back("-Wconditional-uninitialized");
 
   const Program program = parse(original);
   originalEntry_ = entryOf(program);

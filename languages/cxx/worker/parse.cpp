@@ -19,6 +19,7 @@ namespace {
 /// option, such as that of a missing semicolon in a struct.
 constexpr llvm::StringRef kSeriousWarnings[] = {
     "array-bounds",
+    "conditional-uninitialized",
     "division-by-zero",
     "format",
     "format-insufficient-args",

@@ -98,6 +98,8 @@ TEST(CxxLanguage, TurnsDownProblemsThatTheOriginalLacks) {
   EXPECT_THROW(language.measure(program("int f() { return a; }")), Error);
   EXPECT_THROW(language.measure(program("int f() { }")), Error);
   EXPECT_THROW(language.measure(program("int f() { int a; return a; }")), Error);
+  EXPECT_THROW(
+      language.measure(program("int f(int n) { int a; while (n--) a = a > n; return 0; }")), Error);
 }
 
 TEST(CxxLanguage, KeepsTheKernelLaunchable) {

@@ -57,6 +57,13 @@ TEST(CxxOperands, ReplaceTheirExpression) {
                           "a += -p[b];"));
 }
 
+TEST(CxxOperands, IncludeTheMembersOfARecordThatIsBuiltInPlace) {
+  EXPECT_THAT(
+      candidates(useOperands,
+                 program("struct s { int x; }; int f() { return (struct s){7}.x; }", "a.c")),
+      testing::Contains("struct s { int x; }; int f() { return 7; }"));
+}
+
 TEST(CxxOperands, IncludeTheArgumentsOfMacros) {
   EXPECT_THAT(
       candidates(useOperands,

@@ -1,0 +1,11 @@
+program horner
+  implicit none
+  integer :: digit(8), number, i
+  digit = [3, 1, 4, 1, 5, 9, 2, 6]
+  number = 0
+  !$acc parallel loop reduction(+:number) copyin(digit)
+  do i = 1, 8
+    number = number + digit(i) * 10**(8 - i)
+  end do
+  print *, number
+end program horner
