@@ -42,8 +42,8 @@ def row(name: str, whole: list[Reduction], without: dict[int, Reduction]) -> str
                      for index, it in enumerate(whole))
     larger = sum(it.size > whole[index].size for index, it in without.items())
     smaller = sum(it.size < whole[index].size for index, it in without.items())
-    return (f"| `{name}` | {sum(it['tests'] for it in scores)} | {sum(it['wins'] for it in scores)} "
-            f"| {larger} | {smaller} | {more_tests:+} |")
+    tests, wins = (sum(score[key] for score in scores) for key in ("tests", "wins"))
+    return f"| `{name}` | {tests} | {wins} | {larger} | {smaller} | {more_tests:+} |"
 
 
 def main() -> None:

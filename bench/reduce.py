@@ -8,7 +8,6 @@ cores; for PTX those are the compilers. Each result is judged again by `gpu-redu
 import argparse
 import json
 import os
-import re
 import shutil
 import statistics
 import subprocess
@@ -17,6 +16,8 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from usage import usage_of
 
 
 @dataclass
@@ -29,21 +30,6 @@ class Reduction:
     mebibytes: float
     compiling: float
     verdict: str
-
-
-def usage_of(process: subprocess.Popen[bytes]) -> tuple[float, float]:
-    """Waits for the process. Returns its peak MiB, and the CPU seconds of its children.
-
-    Its rusage would mix its own figures with theirs, so this polls.
-    """
-    peak, entry = 0, Path(f"/proc/{process.pid}")
-    while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-        if found := re.search(r"VmHWM:\s*(\d+)", (entry / "status").read_text()):
-            peak = int(found[1])
-        time.sleep(0.005)
-    user, system = (entry / "stat").read_text().rpartition(")")[2].split()[13:15]
-    process.wait()
-    return peak / 1024, (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def cuda_start(program: str) -> float:
@@ -65,7 +51,7 @@ def reduce(program: str, case: Path, output: Path, flags: list[str]) -> Reductio
     with log.open("w") as stream:
         process = subprocess.Popen([program, "reduce", case, "-o", output, *flags],
                                    stdout=stream, stderr=stream)
-        mebibytes, compiling = usage_of(process)
+        usage = usage_of(process)
     seconds = time.monotonic() - start
     if process.returncode != 0:
         raise RuntimeError(log.read_text().strip())
@@ -75,7 +61,8 @@ def reduce(program: str, case: Path, output: Path, flags: list[str]) -> Reductio
                                       capture_output=True).stdout)
     unit = next(iter(result["reduced"]))
     return Reduction(result["original"][unit], result["reduced"][unit],
-                     result["reduced"]["threads"], result["tests"], seconds, mebibytes, compiling,
+                     result["reduced"]["threads"], result["tests"], seconds,
+                     usage.mebibytes, usage.childrens_seconds,
                      "{verdict}, {validity}, wrong: {wrong}".format(**check))
 
 

@@ -25,6 +25,17 @@ void save(const Outcome& outcome, const Case& of, const fs::path& folder) {
   put("stderr.txt", outcome.errors);
 }
 
+/// A case has two sides, but the flags need not give the one that is not run.
+CaseFlags withBothSides(CaseFlags flags, const std::string& side) {
+  const std::string other = side == "good" ? "bad" : "good";
+  if (flags.values.contains(other) || flags.values.contains(other + "-run"))
+    return flags;
+  for (const char* suffix : {"", "-run"})
+    if (flags.values.contains(side + suffix))
+      flags.values[other + suffix] = flags.values[side + suffix];
+  return flags;
+}
+
 }  // namespace
 
 int run(const Words& words, const std::stop_token& interrupt) {
@@ -35,7 +46,7 @@ int run(const Words& words, const std::stop_token& interrupt) {
   const std::string name = options.text("side").value_or("");
   if (name != "good" && name != "bad")
     throw Error("say which side to run, with --side good or --side bad");
-  const Case original = readCase(options.caseFlags());
+  const Case original = readCase(withBothSides(options.caseFlags(), name));
   const Side& side = name == "good" ? original.setup->good : original.setup->bad;
 
   const Outcome outcome = judgeFor(original, {.gpus = poolFor(options)})->run(side, interrupt);

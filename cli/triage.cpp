@@ -118,10 +118,14 @@ std::string Triage::reduce(const Entry& entry) {
   report::Findings findings = report::observe(bench, reduction.judgement());
   report::investigate(bench, findings, request_.compilers);
   const Achievement& achieved = reduction.achievement();
-  const auto place = std::ranges::upper_bound(
-      reduced_, achieved.best, {}, [](const Reduced& it) { return it.achievement.best; });
-  reduced_.insert(place,
-                  {entry.name, achieved, findings.judgement, report::signatureOf(bench, findings)});
+  Reduced reduced{entry.name, achieved, findings.judgement, report::signatureOf(bench, findings)};
+  // Of two that are equally long, the one with fewer kinds of operation names the bug better.
+  const auto rank = [](const Reduced& it) {
+    return std::tuple(it.achievement.best.units, it.signature.operations.size(),
+                      it.achievement.best);
+  };
+  const auto place = std::ranges::upper_bound(reduced_, rank(reduced), {}, rank);
+  reduced_.insert(place, std::move(reduced));
   return fmt::format("{} {} to {} in {:.1f} s", achieved.original.units, achieved.unit,
                      achieved.best.units, Seconds(Clock::now() - start).count());
 }

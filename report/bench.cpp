@@ -5,6 +5,7 @@
 
 #include <future>
 
+#include "oracles/compilers/nvcc.h"
 #include "oracles/kernels/standard.h"
 #include "report/tools.h"
 #include "support/error.h"

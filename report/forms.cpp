@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "oracles/openacc/guards.h"
 #include "support/command_line.h"
 #include "support/error.h"
 #include "support/temporary_folder.h"
@@ -37,13 +38,6 @@ std::string_view labelOfPart(const Facts& facts) {
   }
 }
 
-bool usesOpenAcc(const Bench& bench) {
-  return llvm::any_of(bench.subject().sources, [](const Source& source) {
-    const llvm::StringRef text = source.text.view();
-    return text.contains("pragma acc") || text.contains_insensitive("$acc");
-  });
-}
-
 /// The tracker's own fields, for the user to copy.
 std::string fieldsOf(const Facts& facts, Vendor vendor) {
   const Blame& blame = facts.findings.blame;
@@ -60,11 +54,12 @@ std::string fieldsOf(const Facts& facts, Vendor vendor) {
     case Vendor::Llvm:
       return fmt::format("Labels: {}{}.", crashes ? "crash" : "miscompilation", labelOfPart(facts));
     case Vendor::Gcc:
-      return fmt::format(
-          "Component: {}. Version: {}. Keywords: {}{}.{}", isOffloaded ? "target" : "middle-end",
-          blame.version.empty() ? "unknown" : blame.version,
-          crashes ? "ice-on-valid-code" : "wrong-code", usesOpenAcc(facts.bench) ? ", openacc" : "",
-          isOffloaded ? " Target: nvptx." : "");
+      return fmt::format("Component: {}. Version: {}. Keywords: {}{}.{}",
+                         isOffloaded ? "target" : "middle-end",
+                         blame.version.empty() ? "unknown" : blame.version,
+                         crashes ? "ice-on-valid-code" : "wrong-code",
+                         openacc::usesOpenAcc(facts.bench.subject()) ? ", openacc" : "",
+                         isOffloaded ? " Target: nvptx." : "");
   }
   return "";
 }

@@ -65,18 +65,6 @@ std::string versionOf(const std::string& program, const std::stop_token& stop) {
   return version;
 }
 
-Side withAllStages(Side side, const std::stop_token& stop) {
-  std::vector<std::string> lines;
-  for (const std::string& line : side.compile) {
-    const std::vector<CommandWords> parts =
-        splitAtPtx(splitCommandLine(line), side.environment, stop);
-    for (const CommandWords& part : parts)
-      lines.push_back(parts.size() == 1 ? line : joinCommandLine(part));
-  }
-  side.compile = std::move(lines);
-  return side;
-}
-
 Side firstStages(Side side, size_t count) {
   side.compile.resize(count);
   return side;

@@ -21,8 +21,6 @@ std::string plainName(std::string_view program);
 /// "14.0.6". Empty for a script, which is never run for this, and for a program that does not say.
 std::string versionOf(const std::string& program, const std::stop_token& stop);
 
-/// The side with each nvcc that makes a cubin taken apart into nvcc -ptx and ptxas.
-Side withAllStages(Side side, const std::stop_token& stop);
 /// The side cut off after so many stages.
 Side firstStages(Side side, size_t count);
 Side withFlags(Side side, size_t stage, std::string_view flags);

@@ -6,16 +6,18 @@ sides run on the interpreter, which is.
 """
 import argparse
 import json
-import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
-import time
 from pathlib import Path
 
 from generate import LANGUAGES, Side, write_case_file, write_kernel
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from usage import usage_of  # noqa: E402
 
 MISCOMPILE = Path(__file__).resolve().parents[2] / "corpus/faulty/miscompile"
 SQUARE = "\tmul.hi.s32 %tr, %sum, %sum;\n\txor.b32 %sum, %sum, %tr;\n"
@@ -43,17 +45,12 @@ def write_case(folder: Path, seed: int, size: int, kernels: int) -> None:
 
 
 def cost_of(*command: str | Path) -> str:
-    """CPU seconds and peak MiB. The rusage of a process counts its children, so this polls."""
+    """CPU seconds and peak MiB."""
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    files, peak = Path(f"/proc/{process.pid}"), 0
-    while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-        if found := re.search(r"VmHWM:\s*(\d+)", (files / "status").read_text()):
-            peak = int(found[1])
-        time.sleep(0.005)
-    user, system = (files / "stat").read_text().rpartition(")")[2].split()[11:13]
-    if process.wait() != 0:
+    usage = usage_of(process)
+    if process.returncode != 0:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return f"{(int(user) + int(system)) / os.sysconf('SC_CLK_TCK'):.2f} | {peak / 1024:.0f}"
+    return f"{usage.own_seconds:.2f} | {usage.mebibytes:.0f}"
 
 
 def measure(folder: Path, size: int, options: argparse.Namespace) -> str:

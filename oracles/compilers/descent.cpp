@@ -27,13 +27,7 @@ Build buildWith(const Case& from, Side side, Lines commands, const std::stop_tok
 Split splitSideAtPtx(const Case& from, const Side& side, const std::stop_token& stop) {
   if (side.expected)
     return {};
-  Lines lines;
-  for (const std::string& line : side.compile) {
-    const std::vector<CommandWords> parts =
-        splitAtPtx(splitCommandLine(line), side.environment, stop);
-    for (const CommandWords& part : parts)
-      lines.push_back(parts.size() == 1 ? line : joinCommandLine(part));
-  }
+  const Lines lines = withAllStages(side, stop).compile;
   for (auto end = lines.begin(); end != lines.end();) {
     const Lines above(lines.begin(), ++end);
     if (buildWith(from, side, above, stop).format == Format::Ptx)

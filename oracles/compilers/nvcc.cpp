@@ -60,6 +60,18 @@ std::vector<CommandWords> splitAtPtx(const CommandWords& command,
   return {frontOf(command), back};
 }
 
+Side withAllStages(Side side, const std::stop_token& stop) {
+  std::vector<std::string> lines;
+  for (const std::string& line : side.compile) {
+    const std::vector<CommandWords> parts =
+        splitAtPtx(splitCommandLine(line), side.environment, stop);
+    for (const CommandWords& part : parts)
+      lines.push_back(parts.size() == 1 ? line : joinCommandLine(part));
+  }
+  side.compile = std::move(lines);
+  return side;
+}
+
 CommandWords withLeanHeaders(CommandWords command, std::string_view source) {
   // nvcc always includes cuda_runtime.h. Its guard empties it, and the rest brings back a part.
   constexpr std::string_view kWithoutRuntime =

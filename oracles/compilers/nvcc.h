@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "reducer/case.h"
+
 namespace gpu_reduce {
 
 using CommandWords = std::vector<std::string>;
@@ -18,6 +20,9 @@ bool isNvcc(const CommandWords& command);
 std::vector<CommandWords> splitAtPtx(const CommandWords& command,
                                      const std::map<std::string, std::string>& environment,
                                      const std::stop_token& stop);
+
+/// The side with each of its commands split so.
+Side withAllStages(Side side, const std::stop_token& stop);
 
 /// Leaves out the headers of the maths library, and of the runtime unless the source seems to use
 /// it. nvcc spends most of its time on them. A source that needs them then fails to compile.

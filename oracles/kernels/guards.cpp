@@ -10,22 +10,35 @@ namespace {
 
 using Kind = gpu::Finding::Kind;
 
-/// How many registers some path reads before it writes them.
-size_t countUnsetRegisters(const Subject& subject) {
+/// Of those that are read.
+template <typename Predicate>
+size_t countRegisters(const Subject& subject, Predicate counts) {
   if (!subject.module)
     return 0;
   size_t count = 0;
   for (const ptx::Function& function : subject.module->functions) {
     const ptx::Dataflow dataflow(function);
     for (uint32_t reg = 0; reg <= ptx::carryFlag(function); ++reg)
-      count += !dataflow.readers(reg).empty() && dataflow.isLive(reg, 0);
+      count += !dataflow.readers(reg).empty() && counts(dataflow, reg);
   }
   return count;
+}
+
+/// How many registers some path reads before it writes them.
+size_t countUnsetRegisters(const Subject& subject) {
+  return countRegisters(
+      subject, [](const ptx::Dataflow& code, uint32_t reg) { return code.isLive(reg, 0); });
 }
 
 bool isClean(const gpu::Finding& finding) { return finding.kind == Kind::Clean; }
 
 }  // namespace
+
+size_t countBlankRegisters(const Subject& subject) {
+  return subject.build ? 0 : countRegisters(subject, [](const ptx::Dataflow& code, uint32_t reg) {
+    return code.writers(reg).empty();
+  });
+}
 
 bool Guards::ignoresFill(const Case& candidate, const Reference& reference, const Outcome& good,
                          const Limits& limits, const std::stop_token& stop) {

@@ -10,6 +10,10 @@
 
 namespace gpu_reduce {
 
+/// How many registers of a source in PTX are read, but written nowhere. That is defined as long as
+/// no result depends on them, but no vendor would trust it.
+size_t countBlankRegisters(const Subject& subject);
+
 /// A guard that the original passes, a candidate must pass.
 class Guards {
  public:

@@ -133,6 +133,8 @@ Judgement KernelJudge::judge(const std::stop_token& stop) {
   standard_.rule = reference.undefined() ? judgement.rule : "";
   standard_.interpreted = reference.known();
   standard_.source = SourceGuard(reference.subject().build.get());
+  standard_.blankRegisters =
+      reference.undefined() ? SIZE_MAX : countBlankRegisters(reference.subject());
   if (reference.known() || reference.undefined())
     standard_.referenceSteps = stepsAllowedAfter(reference);
   sides_.takeShortCuts(true);
@@ -190,7 +192,10 @@ std::optional<Reference> KernelJudge::admit(const Case& candidate, const Standar
                                             const std::stop_token& stop) const {
   std::optional<Reference> reference;
   try {
-    reference.emplace(subjectOf(candidate, builder_, stop), standard.referenceSteps, stop);
+    Subject subject = subjectOf(candidate, builder_, stop);
+    if (countBlankRegisters(subject) > standard.blankRegisters)
+      return std::nullopt;
+    reference.emplace(std::move(subject), standard.referenceSteps, stop);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -241,8 +246,10 @@ bool KernelJudge::confirm(const Case& candidate, const std::stop_token& stop) {
     return true;
   standard_.wrong = trial.wrong;
   standard_.interpreted = reference->known();
-  if (reference->known())
+  if (reference->known()) {
     standard_.referenceSteps = stepsAllowedAfter(*reference);
+    standard_.blankRegisters = countBlankRegisters(reference->subject());
+  }
   return true;
 }
 

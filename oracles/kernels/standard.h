@@ -16,6 +16,7 @@ struct Standard {
   bool interpreted = false;
   bool onGpu = false;  ///< Whether the bad side runs there.
   SourceGuard source;
+  size_t blankRegisters = 0;
   unsigned runs = 1;  ///< In which to look for the symptom.
   Limits limits;
   uint64_t referenceSteps = kReferenceSteps;

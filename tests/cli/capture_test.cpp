@@ -79,9 +79,12 @@ TEST_F(Capture, ExplainsWhatItCannotRecord) {
               HasSubstr("without a profiler"));
 }
 
-TEST_F(Capture, OnAGpuReplaysGiveWhatTheApplicationPrints) {
-  if (gpu::Gpu().absence({}) || findProgram("nvcc").empty())
-    GTEST_SKIP() << "needs a GPU and nvcc";
+using CaptureOnGpu = CommandTest;
+
+TEST_F(CaptureOnGpu, ReplaysGiveWhatTheApplicationPrints) {
+  if (gpu::Gpu().absence({}) || findProgram("nvcc").empty() ||
+      !fs::exists(workerProgram("gpu-reduce-capture.so")))
+    GTEST_SKIP() << "needs a GPU and nvcc, and a build with CUDA's headers";
   const auto run = [&](const Words& words) {
     return runToEnd({words, folder.path()}, Seconds(120));
   };

@@ -135,5 +135,14 @@ TEST_F(RunSide, WritesEachBufferByItsPosition) {
   EXPECT_EQ(gpuReduce({"run", "case", "--side", "bad", "-o", "out"}).exit.code, 1);
 }
 
+TEST_F(RunSide, NeedsNoFlagsForTheOtherSide) {
+  write("k.ptx", kernel("mov.b32 %y, 7;"));
+  const Finished finished =
+      gpuReduce({"run", "k.ptx", "--side", "good", "--good-run", "interpreter", "--block", "1",
+                 "--arg", "zeros:4", "--arg", "zeros:4", "-o", "out"});
+  ASSERT_EQ(finished.exit.code, 0) << finished.errors;
+  EXPECT_EQ(read("out/arg1.bin"), std::string("\7\0\0\0", 4));
+}
+
 }  // namespace
 }  // namespace gpu_reduce

@@ -42,6 +42,8 @@ TEST_F(Script, PassesOnlyValidCandidatesWithTheSymptom) {
   const std::pair<std::string, int> candidates[] = {
       {kernel("mul.hi.s32 %y, %x, %x;"), 0},
       {kernel("mov.b32 %y, %x;"), 1},
+      {kernel("and.b32 %r2, %r1, 0; or.b32 %x, %x, %r2;\nmul.hi.s32 %y, %x, %x;"),
+       1},                                                                 // Never written.
       {kernel("or.b32 %x, %r1, 0x80000000;\nmul.hi.s32 %y, %x, %x;"), 1},  // Uninitialised.
       {"no PTX", 1},
       {"", 1}};
