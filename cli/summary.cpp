@@ -76,9 +76,12 @@ std::string describe(Dim3 extent) {
 std::string summarise(const Judgement& judgement) {
   std::string text = fmt::format("{}: {}\n", nameOf(judgement.verdict), judgement.message);
   text += tableOf(judgement);
-  if (judgement.difference.output)
-    text += linesOnlyIn("good", judgement.goodOutput, judgement.badOutput) +
-            linesOnlyIn("bad", judgement.badOutput, judgement.goodOutput);
+  if (judgement.difference.output) {
+    const std::string lines = linesOnlyIn("good", judgement.goodOutput, judgement.badOutput) +
+                              linesOnlyIn("bad", judgement.badOutput, judgement.goodOutput);
+    const bool isReordered = lines.empty() && judgement.goodOutput != judgement.badOutput;
+    text += isReordered ? "  the same lines, in another order\n" : lines;
+  }
   if (judgement.flaky())
     text +=
         fmt::format("It is flaky: it showed in {} of {} runs.\n", judgement.shown, judgement.runs);

@@ -45,7 +45,7 @@ struct Type {
   bool isReference = false, isConst = false, isVolatile = false;
   std::string spelling;       ///< Without qualifiers, and with the author's aliases.
   Index identity = kNone;     ///< Equal for types that differ only in spelling and qualifiers.
-  uint32_t bytes = 0;         ///< Of a number or a pointer.
+  uint32_t bytes = 0;         ///< Of a number, a pointer or a complete record.
   Index element = kNone;      ///< The type in an array or behind a pointer.
   Index declaration = kNone;  ///< The token that names a record.
 
@@ -129,6 +129,7 @@ struct Facts {
 
   /// The value of an integer constant, extended to 64 bits by its sign.
   std::optional<uint64_t> constant;
+  uint32_t offset = 0;  ///< Of a Member in its record, in bytes.
   /// It does more than give a value, not counting its children or being an assignment itself.
   bool hasEffect = false;
   bool isRead = false;      ///< An lvalue whose value is taken.

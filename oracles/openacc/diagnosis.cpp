@@ -38,6 +38,8 @@ constexpr Wording kWordings[] = {
     {Kind::StaleOnHost, false, "missing-copyout",
      "the host reads a stale copy of data that is mapped at {directive} and last set at {earlier}; "
      "add copyout or update self, and copy out only what the device holds"},
+    {Kind::Output, false, "order-of-output",
+     "the device prints here, in no fixed order among its threads or with the host's output"},
     {Kind::Invalid, false, "invalid-operation",
      "the device makes a NaN here, or an integer of a number that does not fit one, and what "
      "follows from that differs between processors"},

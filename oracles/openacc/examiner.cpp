@@ -49,13 +49,6 @@ std::string reasonFor(const Outcome& failure) {
              : failure.details.substr(failure.details.find('\n') + 1);
 }
 
-bool prints(const Term& term, Range extent) {
-  return (holds(extent, term.at) && term.kind == Term::Kind::Operation &&
-          llvm::is_contained({"print", "printf", "puts", "putchar"},
-                             std::string_view(term.word))) ||
-         llvm::any_of(term.parts, [&](const Term& part) { return prints(part, extent); });
-}
-
 /// What no run on one thread can show.
 void suspectText(const Source& source, const Outline& outline, Diagnosis& diagnosis) {
   if (!outline.isRead && !outline.directives.empty())
@@ -68,10 +61,6 @@ void suspectText(const Source& source, const Outline& outline, Diagnosis& diagno
       diagnosis.suspect("redundant-gangs", at,
                         "no loop here is dealt out among the gangs, so each does all the work, "
                         "while the host does it once");
-    if (assertsIndependence(directive, outline) &&
-        prints(outline.body, outline.extentOf(directive)))
-      diagnosis.suspect("order-of-output", at,
-                        "the iterations of this loop print, and may do so in any order");
     if (directive.name == "atomic" && (directive.has("capture") || directive.has("write")))
       diagnosis.suspect("order-of-atomics", at,
                         "the results may depend on which thread comes first");

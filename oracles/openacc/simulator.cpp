@@ -21,8 +21,9 @@ constexpr std::string_view kInstrumented =
 
 /// What device/accesses.cpp wraps.
 constexpr std::string_view kWrapped =
-    "malloc calloc realloc free memset memcpy memmove _gfortran_transfer_integer_write "
-    "_gfortran_transfer_logical_write _gfortran_transfer_real_write _gfortran_transfer_array_write";
+    "malloc calloc realloc free memset memcpy memmove printf puts putchar _gfortran_st_write "
+    "_gfortran_transfer_integer_write _gfortran_transfer_logical_write "
+    "_gfortran_transfer_real_write _gfortran_transfer_array_write";
 
 /// The integer is four bytes of kPattern.
 constexpr std::string_view kFortranFlags =

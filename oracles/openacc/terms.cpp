@@ -63,7 +63,6 @@ Term termOf(const fortran::Program& program, const fortran::Node& node) {
     case Kind::Literal: term.kind = Term::Kind::Literal; break;
     case Kind::Assignment: term.word = "="; break;
     case Kind::Binary: term.word = program.text(program.child(node, 0).tokens.end); break;
-    case Kind::Output: term.word = "print"; break;
     case Kind::If:
     case Kind::Guarded: term.word = "if"; break;
     case Kind::Reference:

@@ -14,7 +14,7 @@ struct Term {
   enum class Kind : uint8_t { Variable, Literal, Operation };
 
   Kind kind = Kind::Operation;
-  /// The name of a variable or a function, an operator such as `+=` or `?`, `if` or `print`.
+  /// The name of a variable or a function, an operator such as `+=` or `?`, or `if`. Else empty.
   std::string word;
   std::string text;          ///< Of an expression: its tokens.
   bool isStatement = false;  ///< If so, nothing uses its value.

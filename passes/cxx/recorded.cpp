@@ -54,23 +54,45 @@ std::optional<uint64_t> Recorded::lookUp(const Node& expression, uint64_t time) 
     if (const auto next = values->second.lower_bound(time); next != values->second.begin())
       return std::prev(next)->second;
   const std::optional<size_t> position = subject_.argumentFor(place->variable);
-  if (!position || !place->variable->type->isNumber())
-    return std::nullopt;
-  return toBits(launch->arguments[*position].bytes.view());
+  if (position && place->variable->type->isNumber())
+    return toBits(launch->arguments[*position].bytes.view());
+  return load(expression, time);
 }
 
-/// What `buffer[index]` held at the launch.
-std::optional<uint64_t> Recorded::load(const Node& element, uint64_t time) const {
-  const Node* buffer = element.is(Kind::Subscript) ? element.children[0]->target : nullptr;
-  const std::optional<size_t> position = subject_.argumentFor(buffer);
-  if (!position || !isOnlyRead(*buffer) || element.type->bytes > 8)
+/// Of `buffer[index].member` and the like, or of what `buffer` points to.
+std::optional<Recorded::Address> Recorded::addressOf(const Node& object, uint64_t time) const {
+  if (object.is(Kind::Name)) {
+    const std::optional<size_t> position = subject_.argumentFor(object.target);
+    return position && isOnlyRead(*object.target) ? std::optional(Address{*position})
+                                                  : std::nullopt;
+  }
+  const bool selects = object.is(Kind::Subscript, Kind::Member, Kind::Parentheses) ||
+                       (object.is(Kind::Unary) && object.word == "*");
+  if (!selects || object.children.empty())
     return std::nullopt;
+  const Node& whole = *object.children[0];
+  // A pointer that is itself in a buffer leads somewhere else.
+  if (whole.type->kind == Type::Kind::Pointer && !whole.is(Kind::Name))
+    return std::nullopt;
+  const std::optional<Address> start = addressOf(whole, time);
   const std::optional<uint64_t> index =
-      evaluate(*element.children[1], [&](const Node& node) { return lookUp(node, time); });
-  const std::string_view bytes = subject_.current.launch->arguments[*position].bytes.view();
-  if (!index || *index >= bytes.size() / element.type->bytes)
+      object.is(Kind::Subscript)
+          ? evaluate(*object.children[1], [&](const Node& node) { return lookUp(node, time); })
+          : 0;
+  if (!start || !index)
     return std::nullopt;
-  return toBits(bytes.substr(*index * element.type->bytes, element.type->bytes));
+  return Address{start->position, start->offset + *index * object.type->bytes + object.offset};
+}
+
+/// What a part of an argument held at the launch.
+std::optional<uint64_t> Recorded::load(const Node& element, uint64_t time) const {
+  const std::optional<Address> address = addressOf(element, time);
+  if (!address || element.type->bytes > 8)
+    return std::nullopt;
+  const std::string_view bytes = subject_.current.launch->arguments[address->position].bytes.view();
+  if (address->offset >= bytes.size())
+    return std::nullopt;
+  return toBits(bytes.substr(address->offset, element.type->bytes));
 }
 
 std::optional<uint64_t> coordinate(const Tree& tree, const Node& node, const Launch& launch,

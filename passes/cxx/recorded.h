@@ -20,6 +20,13 @@ class Recorded {
   std::optional<uint64_t> of(const Node& expression) const;
 
  private:
+  /// A byte of the buffer at that position of the launch.
+  struct Address {
+    size_t position;
+    uint64_t offset = 0;
+  };
+
+  std::optional<Address> addressOf(const Node& object, uint64_t time) const;
   std::optional<uint64_t> lookUp(const Node& expression, uint64_t time) const;
   std::optional<uint64_t> load(const Node& element, uint64_t time) const;
 

@@ -212,6 +212,8 @@ std::vector<Edit> joinDeclarations(const Subject& subject) {
   std::map<std::pair<Index, std::string>, const Node*> earlier;  // By scope and specifiers.
   std::vector<Edit> edits;
   for (const Node& node : program.nodes) {
+    if (node.kind == Kind::Directive)
+      earlier.clear();  // It may name what is declared before it.
     if (node.kind != Kind::Declaration)
       continue;
     Index entities = node.tokens.first;

@@ -88,10 +88,11 @@ TEST_F(CaptureOnGpu, ReplaysGiveWhatTheApplicationPrints) {
   const auto run = [&](const Words& words) {
     return runToEnd({words, folder.path()}, Seconds(120));
   };
-  run({"nvcc", "-arch=native", fs::absolute("corpus/applications/pointers.cu"), "-o", "app"});
+  run({"nvcc", fs::absolute("corpus/applications/pointers.cu"), "-o", "app"});
   const std::string printed = run({"./app"}).output;
   for (const auto& [name, buffer] : {std::pair("fill", 0), {"weigh", 1}, {"combine", 2}}) {
-    ASSERT_EQ(gpuReduce({"capture", "--kernel", name, "-o", name, "--", "./app"}).exit.code, 0);
+    const Finished captured = gpuReduce({"capture", "--kernel", name, "-o", name, "--", "./app"});
+    ASSERT_EQ(captured.exit.code, 0) << captured.errors;
     gpuReduce({"run", name, "--side", "bad", "-o", "results"});
     const std::string results = read(fmt::format("results/arg{}.bin", buffer));
     uint32_t sum = 0;

@@ -111,6 +111,11 @@ Index Outliner::add(Kind kind, Role role, Span span, Index parent) {
   return tree_.nodes.size() - 1;
 }
 
+bool Outliner::hasLayout(const clang::RecordDecl* record) {
+  return record && record->isCompleteDefinition() && !record->isInvalidDecl() &&
+         !record->isDependentType();
+}
+
 Index Outliner::indexOf(clang::QualType written) {
   if (written.isNull())
     return 0;
@@ -127,7 +132,7 @@ Index Outliner::indexOf(clang::QualType written) {
   if (type.spelling == "unsigned int")
     type.spelling = "unsigned";
   type.identity = indexOf(plain.getCanonicalType().getUnqualifiedType());
-  if (type.isScalar())
+  if (type.isScalar() || hasLayout(plain->getAsRecordDecl()))
     type.bytes = context_.getTypeSize(plain) / 8;
   if (type.kind == Type::Kind::Pointer)
     type.element = indexOf(plain->getPointeeType());

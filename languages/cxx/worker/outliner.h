@@ -40,6 +40,7 @@ class Outliner {
   Span withSemicolon(Span span) const;
   Index add(Kind kind, Role role, Span span, Index parent);
   Node& at(Index node) { return tree_.nodes[node]; }
+  static bool hasLayout(const clang::RecordDecl* record);
   Index indexOf(clang::QualType type);
   std::vector<std::string> spell(const clang::TemplateArgumentList* arguments) const;
 

@@ -239,6 +239,9 @@ void Outliner::addOperands(const clang::Expr& expression, Index node) {
     at(node).targetToken = tokenAt(name->getDecl()->getLocation());
   } else if (const auto* member = dyn_cast<clang::MemberExpr>(&expression)) {
     at(node).targetToken = tokenAt(member->getMemberDecl()->getLocation());
+    if (const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl());
+        field && hasLayout(field->getParent()))
+      at(node).offset = context_.getFieldOffset(field) / 8;
     addExpression(member->getBase(), Role::None, node);
   } else if (const auto* call = dyn_cast<clang::CallExpr>(&expression)) {
     addCall(*call, node);

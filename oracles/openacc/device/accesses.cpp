@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <cstdarg>
+#include <cstdio>
 #include <cstring>
 #include <utility>
 
@@ -137,6 +139,30 @@ ENTRY void* __wrap_memmove(void* to, const void* from, size_t size) {
 }
 
 ENTRY void* __wrap_memcpy(void*, const void*, size_t) __attribute__((alias("__wrap_memmove")));
+
+ENTRY int __wrap_printf(const char* format, ...) {
+  device().observeOutput(CALLER);
+  va_list values;
+  va_start(values, format);
+  const int written = std::vprintf(format, values);
+  va_end(values);
+  return written;
+}
+
+ENTRY int __wrap_puts(const char* line) {
+  device().observeOutput(CALLER);
+  return std::puts(line);
+}
+
+ENTRY int __wrap_putchar(int character) {
+  device().observeOutput(CALLER);
+  return std::putchar(character);
+}
+
+ENTRY void __wrap__gfortran_st_write(void* unit) {
+  device().observeOutput(CALLER);
+  original(__wrap__gfortran_st_write, "_gfortran_st_write")(unit);
+}
 
 #define OUTPUT_ITEM(name)                                      \
   ENTRY void __wrap_##name(void* unit, void* item, int size) { \

@@ -177,6 +177,11 @@ void SimulatedDevice::observe(const Access& access) {
               .isMapped = memory_.isShown(access.bytes)});
 }
 
+void SimulatedDevice::observeOutput(Site site) {
+  if (region_)
+    log_.add({Event::Kind::Output, site});
+}
+
 void SimulatedDevice::enterFunction(Bytes frame) {
   ++depth_;
   if (!region_)

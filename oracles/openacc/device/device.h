@@ -33,6 +33,7 @@ class SimulatedDevice {
   bool isPresent(Bytes bytes) { return isShared_ || memory_.isPresent(bytes); }
 
   void observe(const Access& access);
+  void observeOutput(Site site);
   void enterFunction(Bytes frame);
   void exitFunction() { --depth_; }
   void allocate(Bytes block, bool isBlank);

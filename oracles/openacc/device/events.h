@@ -41,6 +41,7 @@ struct Event {
     StaleOnDevice,
     StaleOnHost,
     Dropped,  ///< What the device wrote is never copied back. No fault by itself.
+    Output,   ///< The device prints.
     Invalid,  ///< The device makes a NaN, or an integer of a number that does not fit.
     Unset,    ///< A read finds the fill of new memory.
   };

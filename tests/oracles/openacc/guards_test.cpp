@@ -198,6 +198,18 @@ end
   EXPECT_THAT(judgement.notes, Contains(HasSubstr("lacks declare for allocatables")));
 }
 
+TEST_F(OpenAcc, DoubtsOutputFromARoutineOnTheDevice) {
+  const Judgement judgement = judged(program("a.c", R"(#include <stdio.h>
+void show(int i) { printf("%d\n", i); }
+int main(void) {
+#pragma acc parallel loop
+  for (int i = 0; i < 4; i++)
+    show(i);
+})"));
+  EXPECT_EQ(judgement.goodOutput, "0\n1\n2\n3\n");
+  EXPECT_THAT(judgement.notes, testing::ElementsAre(HasSubstr("a.c:2: doubt (order-of-output)")));
+}
+
 TEST_F(OpenAcc, AnAddressInTheOutputIsNotTakenForUnsetMemory) {
   const Judgement judgement =
       judged(program("a.f90", "real, allocatable :: a(:)\nallocate(a(9))\nprint *, loc(a)\nend\n"));

@@ -80,6 +80,20 @@ TEST_F(CxxCut, WorksOutTheValuesOfOperands) {
               testing::Contains("__global__ void k(int *out) { *out = 12; }"));
 }
 
+TEST(CxxCutElsewhere, FindsTheMembersOfStructsInArguments) {
+  const Case input = kernel(
+      "struct s { char a, b[2]; }; __global__ void k(s* in, s given, int* out) { *out = in[1].b[1] "
+      "+ given.b[0] + in->a; }",
+      {Argument::buffer(Blob("\1\2\3\4\5\6"), Element::U8), Argument{.bytes = Blob("\7\10\11")},
+       zeros(4)});
+  EXPECT_THAT(candidates(useRecordedValues, input),
+              testing::Contains(testing::HasSubstr("*out = 15;")));
+  EXPECT_THAT(candidates(rebaseBuffers,
+                         kernel("struct s { short a, b; }; __global__ void k(s* p) { p[2].b = 1; }",
+                                {zeros(12)})),
+              ElementsAre(testing::HasSubstr("(*p).b = 1;")));
+}
+
 TEST(CxxCutElsewhere, UsesADeviceVariableThatCanBecomeAnArgument) {
   const Case input = kernel(
       "__device__ int g = 7; __device__ int f(int a) { int x = a * a; return x; }"
