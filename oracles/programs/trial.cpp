@@ -1,10 +1,24 @@
 #include "oracles/programs/trial.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
 namespace gpu_reduce {
+namespace {
+
+/// The runtimes of OpenACC and Fortran end a program with an exit status, not a signal. This is the
+/// start of what they say, before any number or name. Empty if they say nothing.
+std::string runtimeErrorOf(const Outcome& outcome) {
+  static const RE2 fatal(
+      R"((?m)^((?:libgomp|Fortran runtime error|FATAL ERROR|Accelerator Fatal Error): [A-Za-z_:! ]*))",
+      RE2::Latin1);
+  std::string words;
+  return outcome.status != 0 && RE2::PartialMatch(outcome.errors, fatal, &words) ? words : "";
+}
+
+}  // namespace
 
 ProgramTrial::ProgramTrial(Outcome goodOutcome, Outcome badOutcome, const CheckedRun& reference,
                            const OutputComparison& comparison)
@@ -46,7 +60,9 @@ ProgramSymptom::ProgramSymptom(const ProgramTrial& original)
       goodEnding_(original.good.ending),
       badEnding_(original.bad.ending),
       badCause_(original.bad.cause),
-      goodStatus_(original.good.status) {
+      runtimeError_(runtimeErrorOf(original.bad)),
+      goodStatus_(original.good.status),
+      badStatus_(original.bad.status) {
   std::ranges::set_difference(shapesOf(original.bad), shapesOf(original.good),
                               std::inserter(complaints_, complaints_.end()));
 }
@@ -55,6 +71,12 @@ bool ProgramSymptom::passesSelfCheck(const Outcome& good) const {
   const auto isComplaint = [&](const std::string& shape) { return complaints_.contains(shape); };
   return good.ending == goodEnding_ && good.status == goodStatus_ &&
          (complaints_.empty() || std::ranges::none_of(shapesOf(good), isComplaint));
+}
+
+bool ProgramSymptom::endsAlike(const Outcome& bad) const {
+  return bad.ending == badEnding_ && bad.cause == badCause_ &&
+         runtimeErrorOf(bad) == runtimeError_ &&
+         (badStatus_ != goodStatus_ || bad.status == badStatus_);
 }
 
 bool ProgramSymptom::showsIn(const ProgramTrial& trial) const {

@@ -30,9 +30,7 @@ class ProgramSymptom {
   bool passesSelfCheck(const Outcome& good) const;
 
   /// A wrong result never turns into a crash, nor one crash into another.
-  bool endsAlike(const Outcome& bad) const {
-    return bad.ending == badEnding_ && bad.cause == badCause_;
-  }
+  bool endsAlike(const Outcome& bad) const;
 
   bool showsIn(const ProgramTrial& trial) const;
 
@@ -43,8 +41,8 @@ class ProgramSymptom {
   bool exists_ = false;
   Wrong wrong_ = Wrong::Unknown;
   Outcome::Ending goodEnding_{}, badEnding_{};
-  std::string badCause_;
-  int goodStatus_ = 0;
+  std::string badCause_, runtimeError_;
+  int goodStatus_ = 0, badStatus_ = 0;
   Shapes complaints_;
 };
 

@@ -117,6 +117,22 @@ TEST(ProgramJudge, KeepsCandidatesOnTheBug) {
     EXPECT_FALSE(judge->test(inMain(body), {})) << body;
 }
 
+TEST(ProgramJudge, TellsARuntimesErrorsFromWrongResultsAndFromEachOther) {
+  const auto failing = [](const std::string& words) {
+    return inMain(fmt::format(R"(if (SIDE) fputs("libgomp: {}\n", stderr), exit(1);)", words));
+  };
+  const Case wrong = inMain(R"(printf("%d", SIDE);)");
+  const auto ofResults = judgeProgram(wrong, {}),
+             ofError = judgeProgram(failing("unmapped 0x10"), {});
+  ofResults->judge({});
+  ofError->judge({});
+  EXPECT_FALSE(ofResults->test(failing("unmapped 0x10"), {}));
+  EXPECT_FALSE(ofResults->test(inMain("return SIDE;"), {}));
+  EXPECT_TRUE(ofError->test(failing("unmapped 0xff"), {}));
+  EXPECT_FALSE(ofError->test(failing("illegal address"), {}));
+  EXPECT_FALSE(ofError->test(wrong, {}));
+}
+
 TEST(ProgramJudge, NeverLetsASideOnTheGpuStayOnTheHost) {
   Case original = inMain("");
   auto setup = std::make_shared<gpu_reduce::Setup>(*original.setup);
