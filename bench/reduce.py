@@ -2,8 +2,9 @@
 """Reduces every case below the given folders, and prints a table of sizes, times and memory.
 
 Time is that of the whole command. Memory is the peak of gpu-reduce's own process, without its
-compilers and workers. The floor is CUDA's start, and the CPU time of all children spread over the
-cores; for PTX those are the compilers. Each result is judged again by `gpu-reduce check`.
+compilers and workers. The floor is the life of a CUDA process that does nothing, and the CPU time
+of all children spread over the cores; for PTX those are the compilers. Each result is judged again
+by `gpu-reduce check`.
 """
 import argparse
 import json
@@ -33,14 +34,15 @@ class Reduction:
 
 
 def cuda_start(program: str) -> float:
-    """Seconds until a new GPU worker answers. The least of three."""
+    """Seconds for a GPU worker that starts, answers and ends. The least of three."""
     worker = Path(program).resolve().parent.parent / "libexec/gpu-reduce/gpu-reduce-gpu"
     times = []
     for _ in range(3):
         start = time.monotonic()
         with subprocess.Popen(worker, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             assert process.stdout and process.stdout.read(1)
-            times.append(time.monotonic() - start)
+            process.kill()
+        times.append(time.monotonic() - start)
     return min(times)
 
 

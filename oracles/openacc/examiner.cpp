@@ -61,7 +61,8 @@ void suspectText(const Source& source, const Outline& outline, Diagnosis& diagno
       diagnosis.suspect("redundant-gangs", at,
                         "no loop here is dealt out among the gangs, so each does all the work, "
                         "while the host does it once");
-    if (directive.name == "atomic" && (directive.has("capture") || directive.has("write")))
+    if (directive.name == "atomic" &&
+        (directive.has("capture") || directive.has("read") || directive.has("write")))
       diagnosis.suspect("order-of-atomics", at,
                         "the results may depend on which thread comes first");
   }

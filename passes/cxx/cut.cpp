@@ -203,14 +203,18 @@ std::vector<Edit> cutOperands(const Subject& subject) {
   return edits;
 }
 
-/// Replaces an expression with the value that it had, as a constant.
+/// Replaces an expression with the value that it had, as a constant. Where that is not known, 1
+/// serves as a divisor, a bound or a condition.
 std::vector<Edit> useRecordedValues(const Subject& subject) {
   const Recorded recorded(subject);
   std::vector<Edit> edits;
-  for (const Node& node : subject.tree.nodes)
-    if (const std::optional<uint64_t> value = varies(node) ? recorded.of(node) : std::nullopt)
-      if (const std::optional<std::string> text = literal(*node.type, *value))
-        edits.push_back({{subject.replaceExpression(node, *text)}});
+  for (const Node& node : subject.tree.nodes) {
+    if (!varies(node) || !node.type->isNumber())
+      continue;
+    const std::optional<uint64_t> value = recorded.of(node);
+    const std::optional<std::string> text = value ? literal(*node.type, *value) : std::nullopt;
+    edits.push_back({{subject.replaceExpression(node, text.value_or("1"))}});
+  }
   return edits;
 }
 

@@ -36,15 +36,6 @@ Edit keepOperand(const Subject& subject, const Node& whole, const Node& operand)
            subject.replace({operand.span.end, whole.span.end}, needsParentheses ? ")" : "")}};
 }
 
-std::vector<Edit> useConstant(const Subject& subject, uint64_t value) {
-  std::vector<Edit> edits;
-  for (const Node& node : subject.tree.nodes)
-    if (isValue(node) && node.type->isNumber() && !node.is(Kind::Parentheses) &&
-        node.constant != value)
-      edits.push_back({{subject.replace(node.span, std::to_string(value))}});
-  return edits;
-}
-
 /// Whether running the node may change the place, or a variable that the value reads.
 bool disturbs(const Node& node, const Place& place, const Node& value) {
   return std::ranges::any_of(node.subtree(), [&](const Node& name) {
@@ -148,9 +139,13 @@ std::vector<Edit> foldConstants(const Subject& subject) {
   return edits;
 }
 
-std::vector<Edit> useZeros(const Subject& subject) { return useConstant(subject, 0); }
-
-std::vector<Edit> useOnes(const Subject& subject) { return useConstant(subject, 1); }
+std::vector<Edit> useZeros(const Subject& subject) {
+  std::vector<Edit> edits;
+  for (const Node& node : subject.tree.nodes)
+    if (isValue(node) && node.type->isNumber() && !node.is(Kind::Parentheses) && node.constant != 0)
+      edits.push_back({{subject.replace(node.span, "0")}});
+  return edits;
+}
 
 /// Replaces the reads of a variable with the expression that it was given.
 std::vector<Edit> forwardValues(const Subject& subject) {

@@ -76,7 +76,7 @@ TEST(CxxConstants, AreFoldedOrPutIn) {
   EXPECT_THAT(bodies(foldConstants, "a = b - (1 - 4) + 0x0000u;"),
               ElementsAre("a = b - -3 + 0x0000u;", "a = b - (1 - 4) + 0u;"));
   EXPECT_THAT(bodies(useZeros, "a = b + 1;"), ElementsAre("a = 0;", "a = 0 + 1;", "a = b + 0;"));
-  EXPECT_THAT(bodies(useOnes, "a = b + 1;"), ElementsAre("a = 1;", "a = 1 + 1;"));
+  EXPECT_THAT(bodies(useRecordedValues, "a = b + 1;"), ElementsAre("a = 1;", "a = 1 + 1;"));
 }
 
 TEST(CxxForward, KeepsConversionsAndStopsAtAChange) {
