@@ -15,7 +15,7 @@ void Confirmer::offer(Candidate candidate) {
   const std::lock_guard lock(mutex_);
   if (setback_.stop_requested())
     return;
-  if (running_ && 2 * candidate.size.units < running_->candidate.size.units)
+  if (running_ && isFarSmaller(candidate, running_->candidate))
     running_->stale.request_stop();
   waiting_ = {std::move(candidate)};
   changed_.notify_all();

@@ -14,6 +14,11 @@
 
 namespace gpu_reduce {
 
+/// So much so that confirming the larger is a waste of time.
+inline bool isFarSmaller(const Candidate& a, const Candidate& b) {
+  return 2 * a.size.units < b.size.units;
+}
+
 /// Works on one candidate at a time, on a thread of its own. Of those that are offered meanwhile,
 /// only the newest is worth confirming.
 class Confirmer {

@@ -95,8 +95,8 @@ class Search {
 
   Candidate best_;  ///< Confirmed. The confirmer writes it, so it is read only when that is idle.
   Candidate current_;
-  /// Where one winner was refuted, more will be. From then on the search is one round ahead at
-  /// most.
+  /// Where one winner was refuted, more will be. From then on a small step waits for the
+  /// confirmation of the one before.
   bool wary_ = false;
   Trace trace_;
   KeptRegions kept_;
@@ -165,7 +165,8 @@ void Search::moveTo(Candidate candidate) {
 void Search::improve() {
   const bool wasCleaning = cleaning_;
   std::vector<Candidate> winners = race([&] { return backlog_.next(schedule_); }, current_.size);
-  if (wary_)
+  const bool halves = !winners.empty() && isFarSmaller(winners.front(), current_);
+  if (wary_ && !halves)
     confirmer_->wait(options_.stop);
   if (backOut())
     return;

@@ -31,9 +31,17 @@ std::string standInFor(std::string_view argument) {
   return text + number;
 }
 
+/// The format without its words.
+std::string bare(const std::vector<re2::StringPiece>& conversions, std::string_view format) {
+  std::string text;
+  for (const re2::StringPiece conversion : conversions)
+    text += (text.empty() ? "" : " ") + std::string(conversion);
+  return '"' + text + (format.ends_with(R"(\n")") ? R"(\n")" : "\"");
+}
+
 }  // namespace
 
-/// Removes a conversion from a format, and its argument from the call.
+/// Removes a conversion from a format, and its argument from the call; or all else from the format.
 std::vector<Edit> removeConversions(const Subject& subject) {
   const Tree& tree = subject.tree;
   const auto isString = [&](const Node* argument) {
@@ -45,7 +53,8 @@ std::vector<Edit> removeConversions(const Subject& subject) {
     auto argument = std::ranges::find_if(arguments, isString);
     if (!calleeOf(tree, *call).ends_with("printf") || argument == arguments.end())
       continue;
-    const std::vector<re2::StringPiece> conversions = conversionsIn(tree.text(**argument));
+    const Node& format = **argument;
+    const std::vector<re2::StringPiece> conversions = conversionsIn(tree.text(format));
     if (std::ssize(conversions) != arguments.end() - argument - 1)
       continue;
     for (const re2::StringPiece conversion : conversions) {
@@ -55,6 +64,9 @@ std::vector<Edit> removeConversions(const Subject& subject) {
           {{{begin, begin + conversion.size(), standInFor(tree.text(value)), subject.source},
             subject.remove({before.span.end, value.span.end})}});
     }
+    if (const std::string text = bare(conversions, tree.text(format));
+        !conversions.empty() && text != tree.text(format))
+      edits.push_back({{subject.replace(format.span, text)}});
   }
   return edits;
 }

@@ -55,6 +55,28 @@ bool writesMemory(const Node& loop) {
   });
 }
 
+std::vector<Edit> keepIterations(const Subject& subject, bool likely) {
+  std::vector<Edit> edits;
+  for (const Node* loop : subject.tree.all(Kind::For)) {
+    const std::optional<CountedLoop> counted = countedLoop(*loop);
+    if (!counted || !loop->child(Role::Body))
+      continue;
+    const bool writes = writesMemory(*loop);
+    for (const uint64_t value : counted->values) {
+      const bool isLikely = value == counted->values.back() ||
+                            (writes && (subject.kernel || value == counted->values.front()));
+      if (isLikely != likely)
+        continue;
+      Edit edit = keepOnly(subject, *loop, loop->child(Role::Body));
+      for (const Node* use : counted->counter->uses)
+        if (loop->child(Role::Body)->contains(*use))
+          edit.patches.push_back(subject.replaceExpression(*use, *literal(*use->type, value)));
+      edits.push_back(std::move(edit));
+    }
+  }
+  return edits;
+}
+
 }  // namespace
 
 std::vector<Edit> removeStatements(const Subject& subject) {
@@ -95,24 +117,14 @@ std::vector<Edit> hoistBodies(const Subject& subject) {
   return edits;
 }
 
-/// Replaces a counted loop with one of its iterations.
+/// Replaces a counted loop with an iteration that is likely to show the symptom.
 std::vector<Edit> pickIterations(const Subject& subject) {
-  std::vector<Edit> edits;
-  for (const Node* loop : subject.tree.all(Kind::For)) {
-    std::optional<CountedLoop> counted = countedLoop(*loop);
-    if (!counted || counted->values.empty() || !loop->child(Role::Body))
-      continue;
-    if (!writesMemory(*loop))
-      counted->values = {counted->values.back()};
-    for (const uint64_t value : counted->values) {
-      Edit edit = keepOnly(subject, *loop, loop->child(Role::Body));
-      for (const Node* use : counted->counter->uses)
-        if (loop->child(Role::Body)->contains(*use))
-          edit.patches.push_back(subject.replaceExpression(*use, *literal(*use->type, value)));
-      edits.push_back(std::move(edit));
-    }
-  }
-  return edits;
+  return keepIterations(subject, /*likely=*/true);
+}
+
+/// Or with any other, for a symptom that depends on the data.
+std::vector<Edit> pickOtherIterations(const Subject& subject) {
+  return keepIterations(subject, /*likely=*/false);
 }
 
 }  // namespace gpu_reduce::cxx

@@ -1,7 +1,10 @@
 #include "passes/text/passes.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 #include "passes/text/tokens.h"
 
@@ -203,6 +206,18 @@ std::vector<Edit> simplifyNumbers(const Case& current) {
       for (const Token& token : finder.code())
         if (token.kind == Token::Kind::Number && token.text.size() > 1)
           finder.offer({finder.replacement(token.begin, token.end, simple)});
+    // An extent goes with its bounds and offsets, and needs room for an element or a few.
+    std::map<std::string_view, std::vector<const Token*>> equals;
+    for (const Token& token : finder.code())
+      if (token.text.size() > 1 && std::ranges::all_of(token.text, llvm::isDigit))
+        equals[token.text].push_back(&token);
+    for (const char* small : {"2", "8"})
+      for (const auto& [text, tokens] : equals) {
+        std::vector<Patch> patches;
+        for (const Token* token : tokens)
+          patches.push_back(finder.replacement(token->begin, token->end, small));
+        finder.offer(std::move(patches));
+      }
   });
 }
 

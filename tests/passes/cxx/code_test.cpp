@@ -48,6 +48,8 @@ TEST(CxxIterations, AreAllTriedIfTheLoopWritesMemory) {
               ElementsAre("p[4] = a;", "p[2] = a;"));
   EXPECT_THAT(bodies(pickIterations, "for (int i = 0; i < 3; ++i) a += i;"),
               ElementsAre("a += 2;"));
+  EXPECT_THAT(bodies(pickOtherIterations, "for (int i = 0; i < 3; ++i) a += i;"),
+              ElementsAre("a += 0;", "a += 1;"));
   EXPECT_THAT(bodies(pickIterations, "for (int i = 0; i < b; ++i) a += i;"), IsEmpty());
 }
 
@@ -90,7 +92,8 @@ TEST(CxxForward, KeepsConversionsAndStopsAtAChange) {
 TEST(CxxFormats, LoseAConversionWithItsArgument) {
   const std::string head = "int printf(const char *, ...); void f(long a) { printf(";
   EXPECT_THAT(candidates(removeConversions, program(head + R"("%s: %5ld%%", "sum", a); })")),
-              ElementsAre(head + R"("sum: %5ld%%", a); })", head + R"("%s: %%", "sum"); })"));
+              ElementsAre(head + R"("sum: %5ld%%", a); })", head + R"("%s: %%", "sum"); })",
+                          head + R"("%s %5ld", "sum", a); })"));
   EXPECT_THAT(candidates(removeConversions, program(head + R"("%*ld", 3, a); })")),
               testing::IsEmpty());
 }

@@ -55,6 +55,8 @@ TEST(TextPasses, RemoveTokensAndShortRuns) {
               ElementsAre("(<<1e-3)", "(a 1e-3)", "(a<<)"));
   EXPECT_THAT(candidates(removeTokenRuns, caseOf("{a+(b)}")), ElementsAre("{(b)}", "{}", "{a}"));
   EXPECT_THAT(candidates(simplifyNumbers, caseOf("7+0x1e+x2")), ElementsAre("7+0+x2", "7+1+x2"));
+  EXPECT_THAT(candidates(simplifyNumbers, caseOf("40<40")),
+              ElementsAre("0<40", "40<0", "1<40", "40<1", "2<2", "8<8"));
 }
 
 TEST(PlainText, ReadsCommentsAndStringsThatNeverEndOnce) {
