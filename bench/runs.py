@@ -22,7 +22,13 @@ class Run:
         return self.sizes[-1][1]
 
     def reaches(self, tokens: int) -> float | None:
-        return next((seconds for seconds, size in self.sizes if size <= tokens), None)
+        """For good: a file that is being rewritten looks smaller for a moment."""
+        reached = None
+        for seconds, size in reversed(self.sizes):
+            if size > tokens:
+                break
+            reached = seconds
+        return reached
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:

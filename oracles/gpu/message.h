@@ -44,7 +44,7 @@ class Reader {
     const std::string_view part = bytes();
     return message_.slice(position_ - part.size(), part.size());
   }
-  Seconds time() { return Seconds(static_cast<double>(number()) / 1e9); }
+  Seconds time() { return Seconds(static_cast<double>(number(INT64_MAX)) / 1e9); }
   Dim3 extent() {
     const auto part = [&] { return static_cast<uint32_t>(number(UINT32_MAX)); };
     return {part(), part(), part()};

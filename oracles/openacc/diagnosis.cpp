@@ -118,6 +118,16 @@ void diagnoseRace(const Observation& seen, const MarkedProgram& marked, Diagnosi
     diagnoseWrites(seen, loop, variable, diagnosis);
 }
 
+void diagnoseLocalOfGangs(const Observation& seen, const MarkedVariable& variable,
+                          Diagnosis& diagnosis) {
+  if (variable.mayBeDealtToGangs)
+    diagnosis.suspect("private-to-gangs", seen.at,
+                      fmt::format("each gang has its own {}, which lacks what other gangs wrote at "
+                                  "{}; give that loop a lower level, or map the variable",
+                                  variable.name, spell(seen.earlier)),
+                      variable.name);
+}
+
 const Directive* directiveAt(const Position& position, const Case& program,
                              const std::vector<Outline>& outlines) {
   const auto source = std::ranges::find(program.sources, position.file, &Source::name);
@@ -163,6 +173,8 @@ void diagnose(const Simulation& simulation, const MarkedProgram& marked,
       continue;
     if (kind <= Kind::SameWrite)
       diagnoseRace(seen, marked, diagnosis);
+    else if (kind == Kind::GangOrder && seen.event.isLocal)
+      diagnoseLocalOfGangs(seen, marked.variables.at(seen.event.variable), diagnosis);
     else if (const Wording& wording = wordingOf(kind); wording.isProof)
       diagnosis.accuse(wording.rule, seen.at, explain(seen));
     else

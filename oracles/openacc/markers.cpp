@@ -176,7 +176,8 @@ class Marker {
     const Directive* region = outline_.regionOf(loop);
     const std::string number = std::to_string(marked_.variables.size());
     marked_.variables.push_back({name, write.isScalar, isInDataClause(name, loop),
-                                 region && !region->isLoop() && region->lists("reduction", name)});
+                                 region && !region->isLoop() && region->lists("reduction", name),
+                                 mayHaveGangs(loop)});
     return call("watch", {number, addressOf(name), "sizeof(" + name + ")"});
   }
 
@@ -199,11 +200,15 @@ bool assertsIndependence(const Directive& directive, const Outline& outline) {
   return true;
 }
 
+bool mayHaveGangs(const Directive& loop) {
+  return !loop.has("seq") &&
+         (loop.has("gang") || (levelOf(loop) == MarkedLoop::Level::Unsaid && !loop.has("auto")));
+}
+
 bool hasGangLoop(const Directive& region, const Outline& outline) {
   const Range extent = outline.extentOf(region);
   return std::ranges::any_of(outline.directives, [&](const Directive& loop) {
-    return loop.isLoop() && holds(extent, loop.range.begin) && !loop.has("seq") &&
-           (loop.has("gang") || (levelOf(loop) == MarkedLoop::Level::Unsaid && !loop.has("auto")));
+    return loop.isLoop() && holds(extent, loop.range.begin) && mayHaveGangs(loop);
   });
 }
 

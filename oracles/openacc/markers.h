@@ -22,6 +22,7 @@ struct MarkedVariable {
   bool isScalar = false;
   bool isInDataClause = false;
   bool isReducedByRegion = false;  ///< Though not by the loop.
+  bool mayBeDealtToGangs = false;  ///< The loop that writes it.
 };
 
 struct MarkedProgram {
@@ -34,6 +35,9 @@ MarkedProgram mark(const Case& program, const std::vector<Outline>& outlines);
 
 /// Whether the directive asserts that the iterations of its loop do not depend on each other.
 bool assertsIndependence(const Directive& directive, const Outline& outline);
+
+/// Whether the loop's own clauses allow that it is dealt out among gangs.
+bool mayHaveGangs(const Directive& loop);
 
 /// Whether a loop of the region may be dealt out among gangs.
 bool hasGangLoop(const Directive& region, const Outline& outline);

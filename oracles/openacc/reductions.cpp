@@ -105,6 +105,19 @@ class Reduction {
   Range extent_;
 };
 
+/// Where the variable holds partial results. Gangs join theirs only when the region ends.
+Range extentOfReduction(const Directive& directive, const Outline& outline) {
+  const Range own = outline.extentOf(directive);
+  const Directive* region = outline.regionOf(directive);
+  const auto isAround = [&](const Directive& other) {
+    return &other != &directive && assertsIndependence(other, outline) &&
+           holds(outline.extentOf(other), own.begin);
+  };
+  const bool isAmongGangs = region && region->compute() == "parallel" && mayHaveGangs(directive) &&
+                            llvm::none_of(outline.directives, isAround);
+  return isAmongGangs ? Range{own.begin, outline.extentOf(*region).end} : own;
+}
+
 void suspectReduction(const Source& source, const Outline& outline, Range extent,
                       const Clause& clause, const std::string& variable, Diagnosis& diagnosis) {
   const Reduction reduction(variable, clause.modifier, extent);
@@ -130,8 +143,8 @@ void suspectReductions(const Source& source, const Outline& outline, Diagnosis& 
     for (const Clause& clause : directive.clauses)
       if (clause.name == "reduction" && directive.compute() != "serial" && !directive.has("seq"))
         for (const Argument& argument : clause.arguments)
-          suspectReduction(source, outline, outline.extentOf(directive), clause, argument.variable,
-                           diagnosis);
+          suspectReduction(source, outline, extentOfReduction(directive, outline), clause,
+                           argument.variable, diagnosis);
 }
 
 }  // namespace gpu_reduce::openacc

@@ -39,8 +39,13 @@ void Loops::beginIteration(int loop, Bytes frame) {
 }
 
 void Loops::watch(int variable, Bytes bytes) {
-  if (Loop& loop = active_.back(); loop.start == loop.iterationStart)
-    loop.watched.push_back({variable, bytes});
+  Loop& loop = active_.back();
+  if (loop.start != loop.iterationStart)
+    return;
+  loop.watched.push_back({variable, bytes});
+  // Each gang has its own copy of a local, and in that only what its own iterations wrote.
+  if (active_.size() == 2 && active_[0].number == kGangs && active_[0].variableAt(bytes.begin) < 0)
+    active_[0].watched.push_back({variable, bytes});
 }
 
 void Loops::leave(int loop) {
@@ -113,16 +118,22 @@ void Loops::read(const Access& access, Cell& cell) {
 
 void Loops::write(const Access& access, Cell& cell, Bytes bytes) {
   const Loop& innermost = active_.back();
-  if (const Loop* loop = carrier(cell.write, bytes.begin); loop && loop->number != kGangs) {
+  // Gangs do not race for their locals.
+  const bool isOwn = active_[0].number == kGangs && active_[0].frame.contains(bytes.begin);
+  const auto rival = [&](Stamp stamp) {
+    const Loop* loop = carrier(stamp, bytes.begin);
+    return loop && loop->number == kGangs && isOwn ? nullptr : loop;
+  };
+  if (const Loop* loop = rival(cell.write); loop && loop->number != kGangs) {
     Event event = conflict(*loop, access, cell.write);
     event.kind = Event::Kind::Overwrite;
     if (rewrites_.size() < kRewriteLimit && !log_.has(event))
       rewrites_.push_back({event, bytes, valueOf(bytes)});
   } else if (loop) {
     log_.add(conflict(*loop, access, cell.write));
-  } else if (const Loop* reader = carrier(cell.read, bytes.begin)) {
+  } else if (const Loop* reader = rival(cell.read)) {
     log_.add(conflict(*reader, access, cell.read));
-  } else if (innermost.number == kGangs && cell.read.time >= innermost.start) {
+  } else if (innermost.number == kGangs && !isOwn && cell.read.time >= innermost.start) {
     log_.add(conflict(innermost, access, cell.read));  // Every gang does this update.
   }
   cell = {.write = {now_, access.site}};

@@ -58,6 +58,10 @@ TEST(Protocol, ReturnsChangedPagesAndRefusesAShortMessage) {
     EXPECT_THROW(decodeReply(message.slice(0, size), request), Error);
 }
 
+TEST(Protocol, RefusesATimeThatCouldNotBeSentOn) {
+  EXPECT_THROW(decodeReply(Blob(encode(Reply{.time = Seconds(1e10)})), {}), Error);
+}
+
 TEST(Sanitizer, IsCleanOnlyIfItSaysSo) {
   EXPECT_EQ(findingIn("========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors\n").kind,
             Finding::Kind::Clean);

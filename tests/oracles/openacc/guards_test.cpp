@@ -210,6 +210,28 @@ int main(void) {
   EXPECT_THAT(judgement.notes, testing::ElementsAre(HasSubstr("a.c:2: doubt (order-of-output)")));
 }
 
+TEST_F(OpenAcc, DoubtsALocalThatGangsFillBetweenThem) {
+  const auto notesOn = [](std::string_view level, std::string_view first) {
+    return judged(program("a.c", fmt::format(R"(int main(void) {{
+  int t[2];
+#pragma acc parallel
+  {{
+    int flux[2];
+#pragma acc loop {}
+    for (int k = 0; k < 2; k++) flux[k] = 1;
+#pragma acc loop gang
+    for (int k = 0; k < 2; k++) {{ {} t[k] = flux[1]; }}
+  }}
+  return t[0];
+}})",
+                                             level, first)))
+        .notes;
+  };
+  EXPECT_THAT(notesOn("", ""), Contains(HasSubstr("a.c:9: doubt (private-to-gangs)")));
+  EXPECT_THAT(notesOn("vector", ""), IsEmpty());
+  EXPECT_THAT(notesOn("gang", "flux[1] = 2;"), IsEmpty());
+}
+
 TEST_F(OpenAcc, AnAddressInTheOutputIsNotTakenForUnsetMemory) {
   const Judgement judgement =
       judged(program("a.f90", "real, allocatable :: a(:)\nallocate(a(9))\nprint *, loc(a)\nend\n"));

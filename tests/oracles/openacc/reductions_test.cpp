@@ -57,6 +57,20 @@ int f(int *a) {{
                 {"||", "if (!s) s = 1;", false}});
 }
 
+TEST(Reductions, AmongGangsHaveNoResultUntilTheRegionEnds) {
+  expectJudged(
+      "a.c", R"(void f(int *a) {{
+#pragma acc parallel {1}
+  for (int j = 0; j < 9; j++) {{
+    int s = 0;
+#pragma acc loop reduction(+:s) {0}
+    for (int i = 0; i < 9; i++) s += i;
+    a[j] = s;
+  }}
+}})",
+      {{"", "loop", true}, {"vector", "", true}, {"", "", false}, {"gang", "loop seq", false}});
+}
+
 TEST(Reductions, InFortranAreUpdatedOnlyWithTheirOperator) {
   expectJudged("a.f90", R"(integer :: a(9), i, s
 !$acc parallel loop reduction({}:s)
