@@ -8,11 +8,10 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from runs import Run
 
 COLOURS = ["#1a7f37", "#8250df"]
-MOST_COLUMNS = 3
 
 
 def plot(comparisons: dict[str, list[Run]], path: Path) -> None:
-    columns = min(len(comparisons), MOST_COLUMNS)
+    columns = math.ceil(math.sqrt(len(comparisons)))
     rows = math.ceil(len(comparisons) / columns)
     figure = Figure(figsize=(3.4 * columns, 2.7 * rows), layout="constrained")
     for number, (case, runs) in enumerate(comparisons.items(), 1):

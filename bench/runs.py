@@ -22,7 +22,7 @@ class Run:
         return self.sizes[-1][1]
 
     def reaches(self, tokens: int) -> float | None:
-        """For good: a file that is being rewritten looks smaller for a moment."""
+        """For good: a peer may write a smaller file and then take it back."""
         reached = None
         for seconds, size in reversed(self.sizes):
             if size > tokens:
