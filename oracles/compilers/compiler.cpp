@@ -107,8 +107,13 @@ Build Compiler::Stage::run(Objects& objects, Seconds timeLimit, const std::stop_
   requireRoom(folder.path(), finished);
   if (!executable.empty() && !fs::exists(folder / output))
     output = executable;
-  if (!finished.succeeded() || !fs::is_regular_file(folder / output))
-    return {.failure = failureOf(command.words, finished), .time = finished.time};
+  if (!finished.succeeded() || !fs::is_regular_file(folder / output)) {
+    Outcome failure = failureOf(command.words, finished);
+    if (command.words == words && executable.empty() && !finished.succeeded())
+      failure.details +=
+          "\nThis is no compiler that gpu-reduce knows, so its line needs {in} and {out}.";
+    return {.failure = std::move(failure), .time = finished.time};
+  }
   const Blob image(readFile(folder / output));
   return {.image = image, .format = formatOf(image.view()), .time = finished.time};
 }

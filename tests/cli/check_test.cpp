@@ -126,6 +126,12 @@ TEST_F(Check, AnswersBadUsageWithAnObjectToo) {
 
 class RunSide : public CommandTest {};
 
+TEST_F(RunSide, SaysThatAnUnknownCompilerNeedsPlaceholders) {
+  writeCase(kernel(kSquare), std::string(kLaunch) + "[good]\ncompile = \"cp\"\n[bad]\n");
+  EXPECT_THAT(gpuReduce({"run", "case", "--side", "good"}).errors,
+              testing::HasSubstr("needs {in} and {out}"));
+}
+
 TEST_F(RunSide, WritesEachBufferByItsPosition) {
   writeCase(readFile("corpus/ptxas/150-379/k.ptx"), kLaunch + sidesWith("trap"));
   ASSERT_EQ(gpuReduce({"run", "case", "--side", "good", "-o", "out"}).exit.code, 0);
