@@ -21,6 +21,9 @@ constexpr Wording kWordings[] = {
     {Kind::GangOrder, false, "race-of-gangs",
      "this and {earlier} touch the same data in one parallel region, whose gangs neither take "
      "turns nor wait for each other; split the region"},
+    {Kind::Unprotected, false, "missing-atomic",
+     "this and {earlier} touch the same data in different iterations of an independent loop, and "
+     "only one of them is atomic"},
     {Kind::Unordered, true, "missing-wait",
      "this races with the async directive at {earlier}, which touches the same data; add a wait"},
     {Kind::Overtaken, false, "early-write",
@@ -163,7 +166,8 @@ void diagnose(const Simulation& simulation, const MarkedProgram& marked,
               const std::vector<Outline>& outlines, Diagnosis& diagnosis) {
   // A directive's own accesses are to the compiler's temporaries, or those of a reduction.
   const auto isByDirective = [&](const Position& at) {
-    return directiveAt(at, marked.program, outlines) != nullptr;
+    const Directive* directive = directiveAt(at, marked.program, outlines);
+    return directive && directive->name != "atomic";
   };
   for (const Observation& seen : simulation.observations) {
     const Kind kind = seen.event.kind;

@@ -28,6 +28,20 @@ MarkedLoop::Level levelOf(const Directive& loop) {
   return loop.has("gang") ? MarkedLoop::Level::Gangs : MarkedLoop::Level::Unsaid;
 }
 
+/// The last `routine` before a directive, or null.
+const Directive* routineOf(const Directive& directive, const Outline& outline) {
+  for (const Directive* last = &directive; last != outline.directives.data();)
+    if (--last; last->name == "routine")
+      return last;
+  return nullptr;
+}
+
+bool isGangLoopOfRoutine(const Directive& loop, const Outline& outline) {
+  const Directive* routine = routineOf(loop, outline);
+  return loop.isLoop() && !outline.regionOf(loop) && mayHaveGangs(loop) &&
+         (loop.has("gang") || (routine && routine->has("gang")));
+}
+
 /// How many nested loops the directive applies to.
 size_t depthOf(const Directive& loop) {
   if (const Clause* tile = loop.find("tile"))
@@ -48,7 +62,9 @@ class Marker {
     for (const Directive& directive : outline_.directives) {
       if (directive.name == "parallel" && !directive.has("reduction") &&
           (asksForGangs(directive) || hasGangLoop(directive, outline_)))
-        markGangs(directive);
+        markGangs(directive.range.end);
+      if (isGangLoopOfRoutine(directive, outline_))
+        markGangs(directive.range.begin);
       if (assertsIndependence(directive, outline_))
         markLoop(directive);
       if (directive.name == "update")
@@ -78,7 +94,7 @@ class Marker {
     return fmt::format("      call gpu_reduce_{}({})\n", marker, list);
   }
 
-  void markGangs(const Directive& region) { insertions_.add(region.range.end, call("gangs", {})); }
+  void markGangs(size_t at) { insertions_.add(at, call("gangs", {})); }
 
   /// GCC 12 drops a variable of `declare` from an `update` in the same file.
   void markUpdate(const Directive& update, const std::set<std::string>& declared) {
@@ -194,10 +210,8 @@ bool assertsIndependence(const Directive& directive, const Outline& outline) {
   if (const Directive* region = outline.regionOf(directive))
     return region->compute() == "parallel" ||
            (region->compute() == "kernels" && directive.has("independent"));
-  for (const Directive* last = &directive; last != outline.directives.data();)
-    if (--last; last->name == "routine")
-      return !last->has("seq") || levelOf(directive) != MarkedLoop::Level::Unsaid;
-  return true;
+  const Directive* routine = routineOf(directive, outline);
+  return !routine || !routine->has("seq") || levelOf(directive) != MarkedLoop::Level::Unsaid;
 }
 
 bool mayHaveGangs(const Directive& loop) {

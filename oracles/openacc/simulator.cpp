@@ -17,13 +17,15 @@ namespace {
 /// The thread sanitizer's calls are wanted, but not its library, which -nodefaultlibs leaves out.
 constexpr std::string_view kInstrumented =
     "-O0 -g1 -w -fno-lto -no-pie -fno-omit-frame-pointer -fstack-reuse=none -fno-sanitize=all "
-    "-fsanitize=thread -nodefaultlibs";
+    "-fsanitize=thread -fno-inline-atomics -nodefaultlibs";
 
 /// What device/accesses.cpp wraps.
 constexpr std::string_view kWrapped =
     "malloc calloc realloc free memset memcpy memmove printf puts putchar _gfortran_st_write "
     "_gfortran_transfer_integer_write _gfortran_transfer_logical_write "
-    "_gfortran_transfer_real_write _gfortran_transfer_array_write";
+    "_gfortran_transfer_real_write _gfortran_transfer_array_write "
+    "__atomic_compare_exchange_1 __atomic_compare_exchange_2 __atomic_compare_exchange_4 "
+    "__atomic_compare_exchange_8";
 
 /// The integer is four bytes of kPattern.
 constexpr std::string_view kFortranFlags =

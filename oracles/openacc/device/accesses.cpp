@@ -111,6 +111,18 @@ ATOMICS(__tsan_atomic16_, uint16_t)
 ATOMICS(__tsan_atomic32_, uint32_t)
 ATOMICS(__tsan_atomic64_, uint64_t)
 
+/// GCC does not instrument the write of an update that has no instruction of its own, such as a sum
+/// of floats. With -fno-inline-atomics, it calls these.
+#define EXCHANGE(size, Word)                                                                   \
+  ENTRY bool __wrap___atomic_compare_exchange_##size(Word* word, Word* expected, Word value) { \
+    return compareExchange(atomically(word, true, CALLER), expected, value);                   \
+  }
+
+EXCHANGE(1, uint8_t)
+EXCHANGE(2, uint16_t)
+EXCHANGE(4, uint32_t)
+EXCHANGE(8, uint64_t)
+
 ENTRY void* __wrap_malloc(size_t size) { return allocated(std::malloc(size), /*isBlank=*/true); }
 
 ENTRY void* __wrap_calloc(size_t count, size_t size) {

@@ -90,7 +90,7 @@ void SimulatedDevice::launch(const Request& request, void (*region)(void*),
       memory_.show(transfer.bytes);
 
   region_ = &running;
-  loops_.beginRegion();
+  loops_.beginRegion(running.stackTop);
   run(region, running.arguments.data());
   checkArithmetic(request.site);
   loops_.leaveRegion();
@@ -184,7 +184,9 @@ void SimulatedDevice::observeOutput(Site site) {
 
 void SimulatedDevice::enterFunction(Bytes frame) {
   ++depth_;
-  if (!region_)
+  if (region_)
+    loops_.enterFunction(frame);
+  else
     memory_.forget(frame);
 }
 

@@ -28,7 +28,8 @@ struct Event {
     Dependence,  ///< One reads what another writes.
     Overwrite,   ///< Two write different values.
     SameWrite,
-    GangOrder,  ///< Gangs would have to wait for each other.
+    GangOrder,    ///< Gangs would have to wait for each other.
+    Unprotected,  ///< One updates atomically what another plainly reads or writes.
 
     // Between queues.
     Unordered,

@@ -55,14 +55,25 @@ void Loops::leave(int loop) {
 
 void Loops::leaveRegion() {
   keep(0);
-  isOnHost_ = true;
+  regionStack_.reset();
 }
 
 void Loops::beginGangs(Bytes frame) {
-  if (isOnHost_)
+  if (!regionStack_)
     return;
-  ++now_;
-  active_.push_back({kGangs, now_, now_, frame});
+  if (active_.empty()) {
+    ++now_;
+    active_.push_back({kGangs, now_, now_, {frame.begin, *regionStack_}});
+  }
+  if (Loop& gangs = active_[0]; gangs.number == kGangs)
+    gangs.frame.begin = std::min(gangs.frame.begin, frame.begin);
+}
+
+void Loops::enterFunction(Bytes frame) {
+  if (!active_.empty())
+    std::erase_if(active_[0].watched, [&](const Watched& each) {
+      return isLocalToGangs(each.bytes.begin) && each.bytes.begin < frame.end;
+    });
 }
 
 /// The outermost loops of a region, and the stretches between them, count as iterations of kGangs.
@@ -98,6 +109,10 @@ const Loops::Loop* Loops::carrier(Stamp stamp, Address address) const {
   return nullptr;
 }
 
+bool Loops::isLocalToGangs(Address address) const {
+  return active_[0].number == kGangs && active_[0].frame.contains(address);
+}
+
 Event Loops::conflict(const Loop& loop, const Access& access, Stamp earlier) const {
   return {.kind = loop.number == kGangs ? Event::Kind::GangOrder : Event::Kind::Dependence,
           .site = access.site,
@@ -105,7 +120,7 @@ Event Loops::conflict(const Loop& loop, const Access& access, Stamp earlier) con
           .loop = loop.number,
           .variable = loop.variableAt(access.bytes.begin),
           .isLocal = loop.frame.contains(access.bytes.begin),
-          .isOnHost = isOnHost_};
+          .isOnHost = !regionStack_};
 }
 
 void Loops::read(const Access& access, Cell& cell) {
@@ -118,8 +133,7 @@ void Loops::read(const Access& access, Cell& cell) {
 
 void Loops::write(const Access& access, Cell& cell, Bytes bytes) {
   const Loop& innermost = active_.back();
-  // Gangs do not race for their locals.
-  const bool isOwn = active_[0].number == kGangs && active_[0].frame.contains(bytes.begin);
+  const bool isOwn = isLocalToGangs(bytes.begin);
   const auto rival = [&](Stamp stamp) {
     const Loop* loop = carrier(stamp, bytes.begin);
     return loop && loop->number == kGangs && isOwn ? nullptr : loop;
@@ -139,11 +153,33 @@ void Loops::write(const Access& access, Cell& cell, Bytes bytes) {
   cell = {.write = {now_, access.site}};
 }
 
+void Loops::writeAtomically(const Access& access, Cell& cell) {
+  checkMixture(access, cell.write);
+  checkMixture(access, cell.read);
+  if (!carrier(cell.atomicWrite, access.bytes.begin))
+    cell.atomicWrite = {now_, access.site};
+  if (active_.back().number == kGangs && !isLocalToGangs(access.bytes.begin))
+    log_.add(conflict(active_.back(), access, {now_, access.site}));  // Every gang does it.
+}
+
+void Loops::checkMixture(const Access& access, Stamp earlier) {
+  const Loop* loop = carrier(earlier, access.bytes.begin);
+  if (!loop || !regionStack_)
+    return;
+  Event event = conflict(*loop, access, earlier);
+  if (event.kind == Event::Kind::Dependence)
+    event.kind = Event::Kind::Unprotected;
+  log_.add(event);
+}
+
 void Loops::observe(const Access& access) {
   const auto shares = [&](const Loop& loop) { return loop.shares(access.bytes.begin); };
-  if (access.isAtomic || std::ranges::none_of(active_, shares))
+  if ((access.isAtomic && !access.isWrite) || std::ranges::none_of(active_, shares))
     return;
   shadow_.forEach(access.bytes, [&](Cell& cell, Bytes bytes) {
+    if (access.isAtomic)
+      return writeAtomically(access, cell);
+    checkMixture(access, cell.atomicWrite);
     if (access.isWrite)
       write(access, cell, bytes);
     else

@@ -2,6 +2,7 @@
 // and write is stamped with the time of its iteration.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "oracles/openacc/device/log.h"
@@ -19,9 +20,12 @@ class Loops {
   /// Names a variable that the iterations of the current loop share.
   void watch(int variable, Bytes bytes);
   void leave(int loop);
-  void beginRegion() { isOnHost_ = false; }
-  /// Says that several gangs run the region. They do not wait for each other between its loops.
+  void beginRegion(Address stackTop) { regionStack_ = stackTop; }
+  /// Says that several gangs run the region, and the routine with this frame. They do not wait for
+  /// each other between loops.
   void beginGangs(Bytes frame);
+  /// Of a routine, which takes over the stack of those that have returned.
+  void enterFunction(Bytes frame);
   void leaveRegion();
 
   void observe(const Access& access);
@@ -36,7 +40,7 @@ class Loops {
     Site site = 0;
   };
   struct Cell {
-    Stamp write, read;
+    Stamp write, read, atomicWrite;
   };
   struct Watched {
     int variable;
@@ -60,16 +64,21 @@ class Loops {
 
   /// The loop in an earlier iteration of which the access was made, if any.
   const Loop* carrier(Stamp stamp, Address address) const;
+  /// Whether each gang has its own copy.
+  bool isLocalToGangs(Address address) const;
   Event conflict(const Loop& loop, const Access& access, Stamp earlier) const;
   void read(const Access& access, Cell& cell);
   void write(const Access& access, Cell& cell, Bytes bytes);
+  void writeAtomically(const Access& access, Cell& cell);
+  /// Of the two accesses, one is atomic and the other is not.
+  void checkMixture(const Access& access, Stamp earlier);
   /// Leaves all but the outermost `count` loops.
   void keep(size_t count);
   void settleRewrites();
   void nextPhase();
 
   Log& log_;
-  bool isOnHost_ = true;
+  std::optional<Address> regionStack_;  ///< Its top. Empty on the host.
   Time now_ = 0;
   std::vector<Loop> active_;  ///< The outermost first.
   std::vector<Rewrite> rewrites_;

@@ -232,6 +232,68 @@ TEST_F(OpenAcc, DoubtsALocalThatGangsFillBetweenThem) {
   EXPECT_THAT(notesOn("gang", "flux[1] = 2;"), IsEmpty());
 }
 
+TEST_F(OpenAcc, FollowsGangsIntoARoutine) {
+  const auto notesOn = [](std::string_view level, std::string_view array) {
+    return judged(program("a.f90", fmt::format(R"(module m
+contains
+subroutine smooth(a, b)
+  !$acc routine gang
+  real :: a(4), b(4), flux(4)
+  !$acc loop {0}
+  do i = 1, 4
+    {1}(i) = i
+  end do
+  !$acc loop gang
+  do i = 1, 4
+    b(i) = {1}(5 - i)
+  end do
+end
+end
+use m
+real :: a(4) = 0, b(4)
+!$acc parallel copy(a) copyout(b)
+call smooth(a, b)
+!$acc end parallel
+print *, b
+end
+)",
+                                               level, array)))
+        .notes;
+  };
+  EXPECT_THAT(notesOn("gang", "flux"), Contains(HasSubstr("a.f90:12: doubt (private-to-gangs)")));
+  EXPECT_THAT(notesOn("", "a"), Contains(HasSubstr("a.f90:12: doubt (race-of-gangs)")));
+  EXPECT_THAT(notesOn("vector", "flux"), IsEmpty());
+}
+
+TEST_F(OpenAcc, AtomicUpdatesAreSafeOnlyAmongThemselves) {
+  const auto notesOn = [](std::string_view loop, std::string_view inside, std::string_view after) {
+    return judged(program("a.c", fmt::format(R"(int main(void) {{
+  float sum[1] = {{0}}, seen[4] = {{0}};
+#pragma acc parallel num_gangs(2) copy(sum, seen)
+  {{
+{}
+    for (int k = 0; k < 4; k++) {{
+#pragma acc atomic update
+      sum[0] += k;
+      {};
+    }}
+    {};
+  }}
+  return sum[0] + seen[3];
+}})",
+                                             loop, inside, after)))
+        .notes;
+  };
+  const auto doubts = [](const std::string& what) { return Contains(HasSubstr(what)); };
+  constexpr std::string_view kLoop = "#pragma acc loop gang";
+  EXPECT_THAT(notesOn(kLoop, "seen[k] = k", ""), IsEmpty());
+  EXPECT_THAT(notesOn(kLoop, "if (k == 3) seen[k] = sum[0]", ""),
+              doubts("9: doubt (missing-atomic)"));
+  EXPECT_THAT(notesOn(kLoop, "if (k == 0) sum[0] = 1", ""), doubts("doubt (missing-atomic)"));
+  EXPECT_THAT(notesOn(kLoop, "", "seen[3] = sum[0]"), doubts("11: doubt (race-of-gangs)"));
+  EXPECT_THAT(notesOn("", "", ""), doubts("doubt (race-of-gangs)"));
+}
+
 TEST_F(OpenAcc, AnAddressInTheOutputIsNotTakenForUnsetMemory) {
   const Judgement judgement =
       judged(program("a.f90", "real, allocatable :: a(:)\nallocate(a(9))\nprint *, loc(a)\nend\n"));
