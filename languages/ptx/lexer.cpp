@@ -26,13 +26,6 @@ Token Lexer::take() {
   return token;
 }
 
-bool Lexer::accept(std::string_view text) {
-  if (!at(text))
-    return false;
-  take();
-  return true;
-}
-
 void Lexer::expect(std::string_view text) {
   if (!accept(text))
     failExpecting(fmt::format("'{}'", text));

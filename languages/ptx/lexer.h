@@ -35,7 +35,12 @@ class Lexer {
   bool adjacent() const { return next_.text.data() == lastEnd_; }
 
   Token take();
-  bool accept(std::string_view text);
+  bool accept(std::string_view text) {
+    if (!at(text))
+      return false;
+    take();
+    return true;
+  }
   void expect(std::string_view text);
   std::string_view expect(Token::Kind kind, std::string_view description);
   uint64_t expectCount();

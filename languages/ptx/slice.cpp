@@ -4,9 +4,10 @@
 
 namespace gpu_reduce::ptx {
 
-Slice::Slice(const Dataflow& dataflow)
+Slice::Slice(const Dataflow& dataflow, llvm::DenseSet<uint32_t> pureCalls)
     : dataflow_(dataflow),
       walk_(dataflow),
+      pureCalls_(std::move(pureCalls)),
       members_(dataflow.function().instructions.size()),
       blocksSeen_(dataflow.flow().blocks().size()) {
   for (uint32_t i = 0; i < members_.size(); ++i) {
@@ -37,7 +38,8 @@ void Slice::includeStoresTo(Space space) {
   spacesSeen_.push_back(space);
   for (uint32_t i = 0; i < members_.size(); ++i) {
     const Role role = dataflow_.effects(i).role;
-    if (role != Role::Store && role != Role::Atomic && role != Role::Call && role != Role::Unknown)
+    const bool callWrites = role == Role::Call && !pureCalls_.contains(i);
+    if (role != Role::Store && role != Role::Atomic && role != Role::Unknown && !callWrites)
       continue;
     const Space target = dataflow_.function().instructions[i].space();
     if (target != Space::Param &&

@@ -11,7 +11,8 @@ namespace gpu_reduce::ptx {
 /// store to its state space, or to its variable if that is a parameter.
 class Slice {
  public:
-  explicit Slice(const Dataflow& dataflow);
+  /// The pure calls are known to write nothing but their results.
+  explicit Slice(const Dataflow& dataflow, llvm::DenseSet<uint32_t> pureCalls = {});
 
   /// Adds the instruction and all that it depends on.
   void add(uint32_t root);
@@ -24,6 +25,7 @@ class Slice {
 
   const Dataflow& dataflow_;
   Dataflow::Walk walk_;
+  llvm::DenseSet<uint32_t> pureCalls_;
   std::vector<bool> members_, blocksSeen_;
   std::vector<uint32_t> pending_;
   std::vector<Space> spacesSeen_;

@@ -9,10 +9,10 @@ namespace gpu_reduce::ptx {
 namespace {
 
 /// Whether an instruction stays even if nothing in its function depends on it.
-bool isRoot(const Program& program, Line line) {
+bool isRoot(const Program& program, Line line, bool isPureCall) {
   if (const size_t at = program.module().offsetOf(line->text); program.kept().touch(0, at, at + 1))
     return true;
-  switch (line.effects().role) {
+  switch (isPureCall ? Role::Compute : line.effects().role) {
     case Role::Compute:
     case Role::Exchange:
     case Role::Load:
@@ -48,25 +48,12 @@ bool isPure(const Program& program, const Function& function, unsigned depth = 0
   return function.isDefined && llvm::all_of(function.instructions, isHarmless);
 }
 
-/// Removes the calls of pure functions whose results nothing reads.
-void removeIdleCalls(const Program& program, const std::vector<Line>& lines,
-                     std::vector<Edit>& edits) {
-  llvm::DenseSet<uint32_t> loaded;
+llvm::DenseSet<uint32_t> pureCallsIn(const Program& program, const std::vector<Line>& lines) {
+  llvm::DenseSet<uint32_t> calls;
   for (const Line line : lines)
-    if (line.effects().role == Role::Load && line->space() == Space::Param)
-      forEachOperand(*line, [&](const Operand& part) {
-        if (part.is(Operand::Kind::Variable))
-          loaded.insert(part.index);
-      });
-  const auto mayBeRead = [&](const Operand& result) {
-    return !result.is(Operand::Kind::Variable) || loaded.contains(result.index);
-  };
-  for (const Line line : lines) {
-    const Function* callee = program.calleeOf(*line);
-    if (callee && !(line.effects().hasResult && llvm::any_of(line->operands[0].parts, mayBeRead)) &&
-        isPure(program, *callee))
-      edits.push_back({{program.remove(line->text)}});
-  }
+    if (const Function* callee = program.calleeOf(*line); callee && isPure(program, *callee))
+      calls.insert(line.index);
+  return calls;
 }
 
 /// What replaces a branch on which nothing depends: a jump to where its paths meet.
@@ -89,11 +76,10 @@ std::vector<Edit> removeDeadCode(const Program& program) {
   std::vector<Edit> edits;
   for (const Dataflow& code : program.functions()) {
     const std::vector<Line> lines = linesOf(code);
-    removeIdleCalls(program, lines, edits);
-
-    Slice live(code);
+    const llvm::DenseSet<uint32_t> pureCalls = pureCallsIn(program, lines);
+    Slice live(code, pureCalls);
     for (const Line line : lines)
-      if (isRoot(program, line))
+      if (isRoot(program, line, pureCalls.contains(line.index)))
         live.add(line.index);
 
     for (const Line line : lines) {

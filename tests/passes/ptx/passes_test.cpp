@@ -172,6 +172,15 @@ TEST_F(Passes, TheCleanUpRemovesACallThatOnlyComputesWhatNothingReads) {
   EXPECT_THAT(cleaned(), HasSubstr("call"));
 }
 
+TEST_F(Passes, TheCleanUpRemovesAChainOfCallsOfAnyLength) {
+  std::string calls;
+  for (int i = 0; i < 30; ++i)
+    calls += "{ .param .b32 r, v; st.param.b32 [v], %x; call (r), f, (v); ld.param.b32 %x, [r]; }";
+  given(calls + "ld.global.u32 %a, [%o]; st.global.u32 [%o+4], %a;",
+        ".func (.param .b32 z) f(.param .b32 y) { st.param.b32 [z], 1; ret; }");
+  EXPECT_EQ(cleaned(), "ld.global.u32 %r0, [%rd0]; st.global.u32 [%rd0+4], %r0;");
+}
+
 TEST_F(Passes, ConstantsGetSimpler) {
   given("add.u32 %a, %x, 2; st.global.u32 [%o+4], %a;");
   EXPECT_THAT(candidates(simplifyConstants),
