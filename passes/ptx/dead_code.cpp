@@ -50,9 +50,16 @@ bool isPure(const Program& program, const Function& function, unsigned depth = 0
 
 llvm::DenseSet<uint32_t> pureCallsIn(const Program& program, const std::vector<Line>& lines) {
   llvm::DenseSet<uint32_t> calls;
-  for (const Line line : lines)
-    if (const Function* callee = program.calleeOf(*line); callee && isPure(program, *callee))
+  llvm::DenseMap<const Function*, bool> purity;
+  for (const Line line : lines) {
+    const Function* callee = program.calleeOf(*line);
+    if (!callee)
+      continue;
+    if (!purity.contains(callee))
+      purity[callee] = isPure(program, *callee);
+    if (purity[callee])
       calls.insert(line.index);
+  }
   return calls;
 }
 
