@@ -37,9 +37,10 @@ const Directive* routineOf(const Directive& directive, const Outline& outline) {
 }
 
 bool isGangLoopOfRoutine(const Directive& loop, const Outline& outline) {
+  if (!loop.isLoop() || !mayHaveGangs(loop) || outline.regionOf(loop))
+    return false;
   const Directive* routine = routineOf(loop, outline);
-  return loop.isLoop() && !outline.regionOf(loop) && mayHaveGangs(loop) &&
-         (loop.has("gang") || (routine && routine->has("gang")));
+  return loop.has("gang") || (routine && routine->has("gang"));
 }
 
 /// How many nested loops the directive applies to.
