@@ -90,20 +90,21 @@ ACCESSES(16)
     return std::exchange(target, operation);        \
   }
 
-#define ATOMICS(prefix, Word)                                                          \
-  ENTRY Word prefix##load(Word* word) { return atomically(word, false, CALLER); }      \
-  ENTRY bool prefix##compare_exchange_strong(Word* word, Word* expected, Word value) { \
-    return compareExchange(atomically(word, true, CALLER), expected, value);           \
-  }                                                                                    \
-  ENTRY bool prefix##compare_exchange_weak(Word* word, Word* expected, Word value) {   \
-    return compareExchange(atomically(word, true, CALLER), expected, value);           \
-  }                                                                                    \
-  FETCH(prefix, Word, store, value)                                                    \
-  FETCH(prefix, Word, exchange, value)                                                 \
-  FETCH(prefix, Word, fetch_add, target + value)                                       \
-  FETCH(prefix, Word, fetch_sub, target - value)                                       \
-  FETCH(prefix, Word, fetch_and, (target & value))                                     \
-  FETCH(prefix, Word, fetch_or, target | value)                                        \
+#define COMPARE_EXCHANGE(name, Word)                                         \
+  ENTRY bool name(Word* word, Word* expected, Word value) {                  \
+    return compareExchange(atomically(word, true, CALLER), expected, value); \
+  }
+
+#define ATOMICS(prefix, Word)                                                     \
+  ENTRY Word prefix##load(Word* word) { return atomically(word, false, CALLER); } \
+  COMPARE_EXCHANGE(prefix##compare_exchange_strong, Word)                         \
+  COMPARE_EXCHANGE(prefix##compare_exchange_weak, Word)                           \
+  FETCH(prefix, Word, store, value)                                               \
+  FETCH(prefix, Word, exchange, value)                                            \
+  FETCH(prefix, Word, fetch_add, target + value)                                  \
+  FETCH(prefix, Word, fetch_sub, target - value)                                  \
+  FETCH(prefix, Word, fetch_and, (target & value))                                \
+  FETCH(prefix, Word, fetch_or, target | value)                                   \
   FETCH(prefix, Word, fetch_xor, target ^ value)
 
 ATOMICS(__tsan_atomic8_, uint8_t)
@@ -111,17 +112,12 @@ ATOMICS(__tsan_atomic16_, uint16_t)
 ATOMICS(__tsan_atomic32_, uint32_t)
 ATOMICS(__tsan_atomic64_, uint64_t)
 
-/// GCC does not instrument the write of an update that has no instruction of its own, such as a sum
-/// of floats. With -fno-inline-atomics, it calls these.
-#define EXCHANGE(size, Word)                                                                   \
-  ENTRY bool __wrap___atomic_compare_exchange_##size(Word* word, Word* expected, Word value) { \
-    return compareExchange(atomically(word, true, CALLER), expected, value);                   \
-  }
-
-EXCHANGE(1, uint8_t)
-EXCHANGE(2, uint16_t)
-EXCHANGE(4, uint32_t)
-EXCHANGE(8, uint64_t)
+// GCC does not instrument the write of an update that has no instruction of its own, such as a sum
+// of floats. With -fno-inline-atomics, it calls these.
+COMPARE_EXCHANGE(__wrap___atomic_compare_exchange_1, uint8_t)
+COMPARE_EXCHANGE(__wrap___atomic_compare_exchange_2, uint16_t)
+COMPARE_EXCHANGE(__wrap___atomic_compare_exchange_4, uint32_t)
+COMPARE_EXCHANGE(__wrap___atomic_compare_exchange_8, uint64_t)
 
 ENTRY void* __wrap_malloc(size_t size) { return allocated(std::malloc(size), /*isBlank=*/true); }
 
