@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gpu-reduce VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GPU_REDUCE_WERROR "Treat warnings as errors" OFF)
+option(CMAKE_UNITY_BUILD "Compile the files of each folder together" ON)
 option(BUILD_TESTING "Build the tests" ON)
 set(GPU_REDUCE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 

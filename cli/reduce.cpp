@@ -12,7 +12,7 @@
 namespace gpu_reduce::cli {
 namespace {
 
-const std::vector<Option> kOptions = withReportOptions(
+const std::vector<Option> kReduceOptions = withReportOptions(
     {{"output,o", "DIR", "where to write the reduced case (default: a new folder CASE.reduced)"},
      kJobsOption,
      {"time-limit", "SECONDS", "stop with the best case so far"},
@@ -25,7 +25,8 @@ const std::vector<Option> kOptions = withReportOptions(
 
 int reduce(const Words& words, const std::stop_token& interrupt) {
   const Clock::time_point start = Clock::now();
-  const Options options(words, "reduce CASE [-o DIR] [-j N] [--time-limit SECONDS]", kOptions);
+  const Options options(words, "reduce CASE [-o DIR] [-j N] [--time-limit SECONDS]",
+                        kReduceOptions);
   const unsigned jobs = options.jobs();
   const std::optional<double> timeLimit = options.number("time-limit", 0, 1e9);
   report::Request request = requestOf(options);

@@ -14,7 +14,7 @@
 namespace gpu_reduce::cli {
 namespace {
 
-const std::vector<Option> kOptions = withReportOptions(
+const std::vector<Option> kTriageOptions = withReportOptions(
     {{"output,o", "DIR", "where to write the reduced cases (default: a new folder DIR.triage)"},
      kJobsOption,
      {"time-limit", "SECONDS", "for the reduction of each case"},
@@ -181,7 +181,7 @@ report::Document Triage::table() const {
 
 int triage(const Words& words, const std::stop_token& interrupt) {
   const Options options(words, "triage DIR... [-o DIR] [-j N] [--time-limit SECONDS] [--report]",
-                        kOptions, Options::Takes::Paths);
+                        kTriageOptions, Options::Takes::Paths);
   const std::vector<fs::path>& folders = options.caseFlags().paths;
   if (folders.empty())
     throw Error("name the folders that hold the cases");

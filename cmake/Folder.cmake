@@ -1,9 +1,23 @@
 # Each source folder is one target, made of every .cpp file below it.
 
-# GCC 12 takes the members of aggregates for uninitialised.
+# GCC 12 takes the members of aggregates for uninitialised, and the files of a unity build for
+# headers.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
                     $<$<BOOL:${GPU_REDUCE_WERROR}>:-Werror>)
+
+# join_by_folder(TARGET): in a unity build, one unit for each folder. Most of a file's time goes
+# into its headers and their templates, which its neighbours share.
+function(join_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 # add_folder(NAME LIBRARY...): the static library NAME, which may use the given libraries. A
 # main.cpp is left to a program, and a subfolder with a CMakeLists.txt to that.
@@ -18,6 +32,7 @@ function(add_folder name)
     add_subdirectory(${subfolder})
   endforeach()
   add_library(${name} STATIC ${sources})
+  join_by_folder(${name})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

@@ -6,10 +6,10 @@ function(add_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   string(MAKE_C_IDENTIFIER ${folder}_tests name)
   add_executable(${name} ${sources})
+  join_by_folder(${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main)
-  target_precompile_headers(${name} PRIVATE <gmock/gmock.h>)
   # Tests run in the root of the repository, and name their inputs as corpus/...
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                        NO_PRETTY_VALUES)

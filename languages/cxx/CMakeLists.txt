@@ -1,6 +1,7 @@
 # The library is plain data and a client. Only the worker sees Clang.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(cxx STATIC ${sources})
+join_by_folder(cxx)
 target_link_libraries(cxx PUBLIC support)
 
 # Clang's own CMake package would link LLVM as a shared library.
@@ -18,6 +19,7 @@ set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSup
 
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 add_worker(gpu-reduce-clang "${worker_sources}" cxx ${clang_libraries} ${llvm_libraries})
+join_by_folder(gpu-reduce-clang)
 # Its time is spent in Clang's libraries, and Clang's headers are slow to optimise.
 target_compile_options(gpu-reduce-clang PRIVATE -O1 -g0)
 

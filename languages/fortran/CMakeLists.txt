@@ -1,6 +1,7 @@
 # The library is plain data and a client. Only the worker sees Flang.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fortran STATIC ${sources})
+join_by_folder(fortran)
 target_link_libraries(fortran PUBLIC support)
 
 foreach(part Parser Support)

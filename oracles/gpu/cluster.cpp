@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// On top of a run's own time limit, which the worker keeps.
-constexpr Seconds kPatience = 900s;
+constexpr Seconds kRemotePatience = 900s;
 /// Of a launcher that has worked before.
 constexpr unsigned kRestarts = 3;
 /// A run that loses so many workers is taken to be the cause.
@@ -96,7 +96,8 @@ Blob Cluster::submit(const Job& job, const Link::Body& body, Seconds timeLimit,
       --launcher.busy;
       released_.notify_one();
     });
-    if (std::optional<Result> result = link->exchange(job, body, timeLimit + kPatience, stop)) {
+    if (std::optional<Result> result =
+            link->exchange(job, body, timeLimit + kRemotePatience, stop)) {
       if (result->failed)
         throw Error("behind '{}': {}", launcher.line, result->body);
       return Blob(std::move(result->body));

@@ -32,7 +32,7 @@ Link::~Link() {
 bool Link::awaitGreeting(const std::stop_token& stop) const {
   std::string seen;
   for (char byte = 0; !seen.ends_with(kGreeting); seen += byte)
-    if (!channel_.ready(kForEver, stop) || read(incoming_, &byte, 1) != 1)
+    if (!channel_.ready(kForEver, stop) || ::read(incoming_, &byte, 1) != 1)
       return false;
   return true;
 }

@@ -5,14 +5,14 @@
 namespace gpu_reduce::gpu {
 namespace {
 
-constexpr size_t kLargeBuffer = 1 << 20;
+constexpr size_t kSentOnceFrom = 1 << 20;
 
 enum class Content : uint8_t { Zeros, Remembered, Attached };
 
 void remember(const Launch& launch, Memory& memory) {
   Memory large;
   for (const Argument& argument : launch.arguments)
-    if (argument.bytes.size() >= kLargeBuffer && !argument.bytes.allZeros())
+    if (argument.bytes.size() >= kSentOnceFrom && !argument.bytes.allZeros())
       large.emplace(argument.bytes.hash(), argument.bytes);
   if (!large.empty())
     memory = std::move(large);

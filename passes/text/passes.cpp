@@ -92,7 +92,7 @@ void findListItems(Finder& finder, size_t open, size_t close) {
     finder.offer({finder.removalOf(start - 1, close)});
 }
 
-bool isWordPart(unsigned char c) { return std::isalnum(c) || c == '_'; }
+bool isNamePart(unsigned char c) { return std::isalnum(c) || c == '_'; }
 
 }  // namespace
 
@@ -106,7 +106,7 @@ Patch removal(const Case& current, size_t source, size_t begin, size_t end) {
     return {blanksBegin, std::min(blanksEnd + 1, text.size()), "", source};
   if (startsLine || endsLine || blanksBegin < begin)
     return {begin, blanksEnd, "", source};
-  return {begin, end, isWordPart(text[begin - 1]) && isWordPart(text[end]) ? " " : "", source};
+  return {begin, end, isNamePart(text[begin - 1]) && isNamePart(text[end]) ? " " : "", source};
 }
 
 std::vector<Edit> removeComments(const Case& current) {

@@ -78,7 +78,7 @@ struct Statement {
   size_t parent = SIZE_MAX;
 };
 
-Statement::Kind kindOf(const clang::Stmt& statement) {
+Statement::Kind siteKindOf(const clang::Stmt& statement) {
   using Kind = Statement::Kind;
   if (isa<clang::IfStmt, clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(
           statement))
@@ -151,7 +151,7 @@ class Generate final : public clang::EmitLLVMOnlyAction {
     // All that comes from one macro has one place.
     if (!all.empty() && all.back().site.begin >= site.begin)
       return;
-    all.push_back({site, kindOf(*statement), parent});
+    all.push_back({site, siteKindOf(*statement), parent});
     const size_t self = all.size() - 1;
     for (const clang::Stmt* part : partsOf(*statement))
       collect(part, self, all);

@@ -48,7 +48,7 @@ struct Store {
 };
 
 /// What the variants did to one page of a buffer.
-struct Page {
+struct OpenPage {
   std::vector<Store*> writers;        ///< The last for each byte. Empty if there is none at all.
   std::vector<std::string> versions;  ///< Those that differ from the reference's.
   std::string
@@ -56,7 +56,7 @@ struct Page {
 };
 
 /// By argument and page number.
-using Pages = std::map<std::pair<uint32_t, uint64_t>, Page>;
+using Pages = std::map<std::pair<uint32_t, uint64_t>, OpenPage>;
 
 /// Notes which instruction wrote each byte.
 class StoreRecorder : public Observer {
@@ -177,7 +177,7 @@ void Leeway::Bounds::addVersions(uint32_t argument, const Overlay& buffer, bool 
   const auto add = [&](uint64_t number) {
     if (buffer.page(number) == reference[argument].page(number))
       return;
-    Page& page = pages[{argument, number}];
+    OpenPage& page = pages[{argument, number}];
     (onlyRelocated ? page.relocated : page.versions.emplace_back()) = buffer.page(number);
   };
   for (const auto& [number, bytes] : buffer.changedPages())

@@ -15,7 +15,7 @@ constexpr Named<Binary> kFunctions[] = {
     {"vmin", [](S a, S b) { return std::min(a, b); }},
     {"vmax", [](S a, S b) { return std::max(a, b); }}};
 
-constexpr Named<Binary> kComparisons[] = {
+constexpr Named<Binary> kVideoComparisons[] = {
     {"eq", [](S a, S b) -> S { return a == b; }}, {"ne", [](S a, S b) -> S { return a != b; }},
     {"lt", [](S a, S b) -> S { return a < b; }},  {"le", [](S a, S b) -> S { return a <= b; }},
     {"gt", [](S a, S b) -> S { return a > b; }},  {"ge", [](S a, S b) -> S { return a >= b; }}};
@@ -37,7 +37,7 @@ struct Video {
 
   Video(Decoder& decoder, std::string_view stem) {
     if (stem == "vset")
-      function = decoder.takeFrom(kComparisons).value_or(nullptr);
+      function = decoder.takeFrom(kVideoComparisons).value_or(nullptr);
     else if (stem == "vshl" || stem == "vshr")
       function = decoder.takeFrom(stem == "vshl" ? kLeftShifts : kRightShifts).value_or(nullptr);
     else

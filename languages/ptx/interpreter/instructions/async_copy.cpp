@@ -5,13 +5,13 @@
 namespace gpu_reduce::ptx::interpreter {
 namespace {
 
-constexpr unsigned kWordSize = 4;
+constexpr unsigned kPieceSize = 4;
 constexpr size_t kMostCopies = 1 << 14;
 
 /// The word at `source`, of which only the first `bytes` are read, and the rest are zeros.
 Datum loadPadded(Access& access, const Place& source, uint64_t bytes) {
-  if (bytes >= kWordSize)
-    return access.load(source, kWordSize);
+  if (bytes >= kPieceSize)
+    return access.load(source, kPieceSize);
   Datum word;
   for (unsigned byte = 0; byte < bytes; ++byte) {
     const Datum part = access.load(source + byte, 1);
@@ -38,10 +38,10 @@ void copy(const Context& context, uint32_t size, bool byPredicate) {
       uninitialised(context, lane, "an address", sources.origin);
     const Place source = bytes != 0 ? reads.locate(lane, sources.lanes[lane], bytes) : Place{};
     const Place target = writes.locate(lane, targets.lanes[lane]);
-    for (uint64_t at = 0; at < size; at += kWordSize) {
+    for (uint64_t at = 0; at < size; at += kPieceSize) {
       Datum word = at < bytes ? loadPadded(reads, source + at, bytes - at) : Datum{};
       word.unspecified |= hasLane(sources.unspecified | targets.unspecified, lane);
-      writes.store(target + at, kWordSize, word);
+      writes.store(target + at, kPieceSize, word);
     }
     context.warp.copies[lane].push_back({target.offset, size});
     if (context.warp.copies[lane].size() > kMostCopies)

@@ -31,7 +31,7 @@ void checkMembers(const Context& context, LaneMask group, LaneMask members) {
                           firstLane(dissenting), members));
 }
 
-void arrive(const Context& context) {
+void awaitMembers(const Context& context) {
   const Value& masks = context.definedInput(context.step.inputs.size() - 1, "a member mask");
   bool waits = false;
   for (LaneMask rest = context.mask; rest != 0;) {
@@ -64,7 +64,7 @@ Behaviour decodeExchange(Decoder& decoder, std::function<void(Exchange&)> perfor
   decoder.require(decoder.take("sync"));
   decoder.input(decoder.operand(decoder.operandCount() - 1), kWord);
   decoder.step.exchange = std::move(perform);
-  return arrive;
+  return awaitMembers;
 }
 
 void settleExchanges(Machine& machine, Warp& warp) {

@@ -9,7 +9,7 @@ namespace {
 constexpr unsigned kSize = 8;
 constexpr uint64_t kLargestCount = (1 << 20) - 1;
 
-struct State {
+struct Mbarrier {
   uint64_t pending : 20;
   uint64_t expected : 20;
   int64_t transactions : 23;
@@ -31,13 +31,14 @@ AccessMode decodeMode(Decoder& decoder, size_t addressOperand) {
   return {space, kSize};
 }
 
-State stateOf(const Context& context, unsigned lane, const Datum& datum) {
+Mbarrier stateOf(const Context& context, unsigned lane, const Datum& datum) {
   if (datum.undefined != 0)
     uninitialised(context, lane, "an mbarrier", nullptr);
-  return std::bit_cast<State>(datum.bits);
+  return std::bit_cast<Mbarrier>(datum.bits);
 }
 
-State updated(const Context& context, unsigned lane, State state, Update update, uint64_t count) {
+Mbarrier updated(const Context& context, unsigned lane, Mbarrier state, Update update,
+                 uint64_t count) {
   const uint64_t arrivals = !update.arrives ? 0 : update.transactions != 0 ? 1 : count;
   if (count > kLargestCount || arrivals > state.pending)
     undefined(context, lane, "bad-barrier",
@@ -64,8 +65,8 @@ Behaviour updater(AccessMode mode, Update update, bool releases) {
     Access access(context, mode);
     for (const unsigned lane : EachLane(context.mask)) {
       const Place place = access.locate(lane, addresses.lanes[lane]);
-      const State old = stateOf(context, lane, access.peek(place, kSize));
-      const State next = updated(context, lane, old, update, counts.lanes[lane]);
+      const Mbarrier old = stateOf(context, lane, access.peek(place, kSize));
+      const Mbarrier next = updated(context, lane, old, update, counts.lanes[lane]);
       access.update(place, kSize, {.bits = std::bit_cast<uint64_t>(next), .unspecified = true});
       tokens.set(lane, {.bits = std::bit_cast<uint64_t>(old), .unspecified = true});
     }
@@ -87,7 +88,7 @@ Behaviour decodeInit(Decoder& decoder, bool invalidates) {
       const uint64_t count = counts.lanes[lane];
       if (count == 0 || count > kLargestCount)
         undefined(context, lane, "bad-barrier", fmt::format("makes an mbarrier for {}", count));
-      const auto bits = std::bit_cast<uint64_t>(State{count, count, 0, 0});
+      const auto bits = std::bit_cast<uint64_t>(Mbarrier{count, count, 0, 0});
       access.store(access.locate(lane, addresses.lanes[lane]), kSize,
                    {bits, invalidates ? ~uint64_t{0} : 0, true});
     }
@@ -128,7 +129,7 @@ Behaviour decodeWait(Decoder& decoder, bool suspends) {
     for (const unsigned lane : EachLane(context.mask)) {
       const Place place = access.locate(lane, addresses.lanes[lane]);
       const uint64_t phase = phases.lanes[lane];
-      const uint64_t parity = byParity ? phase & 1 : std::bit_cast<State>(phase).parity;
+      const uint64_t parity = byParity ? phase & 1 : std::bit_cast<Mbarrier>(phase).parity;
       done.lanes[lane] = stateOf(context, lane, access.load(place, kSize)).parity != parity;
     }
     done.unspecified = context.step.contended ? kAllLanes : 0;
@@ -145,7 +146,7 @@ Behaviour decodePendingCount(Decoder& decoder) {
     const Value& tokens = context.definedInput(0, "the state of an mbarrier");
     Value& counts = context.output(0);
     for (const unsigned lane : EachLane(context.mask))
-      counts.lanes[lane] = std::bit_cast<State>(tokens.lanes[lane]).pending;
+      counts.lanes[lane] = std::bit_cast<Mbarrier>(tokens.lanes[lane]).pending;
     counts.unspecified = tokens.unspecified;
     context.write(0, counts);
   };

@@ -8,7 +8,7 @@ namespace {
 constexpr uint64_t kLargestObject = 1 << 24;
 constexpr uint64_t kGap = 0x1'0000;
 
-void allocate(const Context& context) {
+void growStack(const Context& context) {
   const Value& sizes = context.definedInput(0, "a size");
   Value& result = context.output(0);
   for (LaneMask rest = context.mask; rest != 0;) {
@@ -59,7 +59,7 @@ Behaviour decodeAlloca(Decoder& decoder) {
   decoder.output(decoder.operand(0));
   decoder.input(decoder.operand(1), decoder.takeType());
   decoder.step.varies = true;
-  return allocate;
+  return growStack;
 }
 
 Behaviour decodeStackSave(Decoder& decoder) {
