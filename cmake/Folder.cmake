@@ -40,6 +40,7 @@ endfunction()
 # add_worker(NAME MAIN LIBRARY...): a program that gpu-reduce starts. See workerProgram().
 function(add_worker name main)
   add_executable(${name} ${main})
+  join_by_folder(${name})
   target_link_libraries(${name} PRIVATE ${ARGN})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/gpu-reduce

@@ -19,7 +19,6 @@ set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSup
 
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 add_worker(gpu-reduce-clang "${worker_sources}" cxx ${clang_libraries} ${llvm_libraries})
-join_by_folder(gpu-reduce-clang)
 # Its time is spent in Clang's libraries, and Clang's headers are slow to optimise.
 target_compile_options(gpu-reduce-clang PRIVATE -O1 -g0)
 
