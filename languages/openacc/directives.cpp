@@ -5,16 +5,13 @@
 #include <initializer_list>
 
 #include "languages/openacc/lines.h"
+#include "support/characters.h"
 
 namespace gpu_reduce::openacc {
 namespace {
 
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
-}
-
-bool isInWord(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
 std::string canonicalClause(const std::string& name) {

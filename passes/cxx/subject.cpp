@@ -6,16 +6,17 @@
 #include <cctype>
 #include <cmath>
 
+#include "support/characters.h"
+
 namespace gpu_reduce::cxx {
 namespace {
 
 /// Whether two characters could be read as part of one token.
 bool stick(char left, char right) {
-  const auto isWord = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
   const auto isMark = [](char c) {
     return std::string_view("+-*/&|<>=:").find(c) != std::string_view::npos;
   };
-  return (isWord(left) && isWord(right)) || (isMark(left) && isMark(right));
+  return (isInWord(left) && isInWord(right)) || (isMark(left) && isMark(right));
 }
 
 Patch patch(const Subject& subject, size_t begin, size_t end, std::string text) {

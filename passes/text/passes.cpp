@@ -3,10 +3,10 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "passes/text/tokens.h"
+#include "support/characters.h"
 
 namespace gpu_reduce::text {
 namespace {
@@ -92,8 +92,6 @@ void findListItems(Finder& finder, size_t open, size_t close) {
     finder.offer({finder.removalOf(start - 1, close)});
 }
 
-bool isNamePart(unsigned char c) { return std::isalnum(c) || c == '_'; }
-
 }  // namespace
 
 Patch removal(const Case& current, size_t source, size_t begin, size_t end) {
@@ -106,7 +104,7 @@ Patch removal(const Case& current, size_t source, size_t begin, size_t end) {
     return {blanksBegin, std::min(blanksEnd + 1, text.size()), "", source};
   if (startsLine || endsLine || blanksBegin < begin)
     return {begin, blanksEnd, "", source};
-  return {begin, end, isNamePart(text[begin - 1]) && isNamePart(text[end]) ? " " : "", source};
+  return {begin, end, isInWord(text[begin - 1]) && isInWord(text[end]) ? " " : "", source};
 }
 
 std::vector<Edit> removeComments(const Case& current) {
