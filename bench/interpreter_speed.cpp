@@ -47,8 +47,8 @@ loop:
   ret;
 })";
 
-Argument buffer(std::string bytes) { return {Blob(std::move(bytes)), true}; }
-Argument zeros(size_t size) { return {Blob::zeros(size), true}; }
+Argument buffer(std::string bytes) { return Argument::buffer(Blob(std::move(bytes))); }
+Argument zeros(size_t size) { return Argument::buffer(Blob::zeros(size)); }
 
 /// Prints the median processor time of the runs that fit into a second.
 void measure(std::string_view name, const std::string& text, const Launch& launch) {
@@ -83,7 +83,7 @@ void measureAll() {
 
   const std::string array = readFile("corpus/triton/ranks/in0.npy");
   const Argument keys = buffer(array.substr(array.find('\n', 10) + 1));
-  const Argument null{Blob::zeros(sizeof(uint64_t))};
+  const Argument null{.bytes = Blob::zeros(sizeof(uint64_t))};
   measure("triton/ranks", readFile("corpus/triton/ranks/k.ptx"),
           {"", {4}, {128}, 2048, {keys, zeros(8192), zeros(4), null, null}});
   measure("a million threads, 256 MiB", kCopy,

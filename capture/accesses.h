@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "languages/ptx/syntax.h"
-#include "reducer/element.h"
+#include "support/element.h"
 
 namespace gpu_reduce::capture {
 

@@ -112,9 +112,9 @@ Recording Recorder::record(const PausedLaunch& launch) {
     return joinCommandLine(
         {choosePtxas(launch), "-arch=" + targetFor(kernel, launch.architecture)});
   });
-  if (!sides_)
-    sides_.emplace(*setup);
-  const Replay replay = [&](const Case& some) { return sides_->run(some, setup->good, {}, stop_); };
+  if (!harness_)
+    harness_.emplace(*setup);
+  const Replay replay = [&](const Case& some) { return harness_->run(some, setup->good, {}, stop_); };
 
   Snapshot snapshot(kernel, launch);
   const Footprint footprint = traceFootprint(snapshot, replay);
@@ -133,9 +133,9 @@ Recording Recorder::record(const PausedLaunch& launch) {
 }
 
 bool Recorder::plainlyAgree(const Case& recorded) {
-  const Outcome good = sides_->run(recorded, recorded.setup->good, {}, stop_);
+  const Outcome good = harness_->run(recorded, recorded.setup->good, {}, stop_);
   const Attempt attempt{{.run = Seconds(1) + 50 * good.time}};
-  const Outcome bad = sides_->run(recorded, recorded.setup->bad, attempt, stop_);
+  const Outcome bad = harness_->run(recorded, recorded.setup->bad, attempt, stop_);
   return good.finished() && !compare(good, bad, *recorded.launch, {});
 }
 

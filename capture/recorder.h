@@ -7,7 +7,7 @@
 
 #include "capture/application.h"
 #include "capture/kernel.h"
-#include "oracles/kernels/sides.h"
+#include "oracles/execution/kernel_harness.h"
 
 namespace gpu_reduce::capture {
 
@@ -43,7 +43,7 @@ class Recorder {
   Setup setup_;
   std::string ptxas_;
   std::stop_token stop_;
-  std::optional<Sides> sides_;  ///< Made on first use, as it starts a process on the GPU.
+  std::optional<KernelHarness> harness_;  ///< Made on first use, as it starts a process on the GPU.
   /// By process, image and name.
   std::map<std::tuple<uint32_t, uint64_t, std::string>, Code> codes_;
 };

@@ -13,6 +13,9 @@
 #include "cli/summary.h"
 #include "reducer/case_writer.h"
 #include "support/error.h"
+#include "oracles/toolchain/needs.h"
+#include "oracles/toolchain/pasted.h"
+#include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
 namespace {
@@ -92,11 +95,11 @@ class Launches {
 };
 
 Setup sidesOf(const Options& options) {
-  Setup setup{.folder = fs::current_path(), .launchOrigin = "the captured launch"};
+  Setup setup{.launchOrigin = "the captured launch"};
   for (Side* side : {&setup.good, &setup.bad}) {
     side->origin = "--" + side->name;
-    for (const std::string& command : options.texts(side->name))
-      side->compile.push_back(anchorPaths(command, setup.folder, setup));
+    side->compile = options.texts(side->name);
+    *side = anchored(*side, Case{.launch = Launch()});
   }
   return setup;
 }
@@ -107,11 +110,18 @@ fs::path folderFor(const Options& options, const Words& program) {
   return newFolder(fs::path(program[0]).stem().native() + ".captured");
 }
 
-void save(const Recording& recording, const std::string& result, const fs::path& folder) {
-  CaseWriter(folder, recording.recorded).save(recording.recorded, result);
+void save(const Recording& recording, const std::string& result, OutputFolder& folder) {
+  const Case& recorded = recording.recorded;
+  Reads reads;
+  if (Site(recorded).isWatched)
+    for (const Side* side : {&recorded.setup->good, &recorded.setup->bad})
+      reads += Compiler().build(recorded, *side, {}, {}).reads;
+  Files files = filesOf(withOnly(recorded, reads, LookedAt::Dropped));
+  files["result.json"] = {Blob(result)};
+  folder.write(OutputFolder::Part::Result, files);
   for (const std::string& note : recording.notes)
     spdlog::info("note: {}", note);
-  spdlog::info("wrote {}", fs::proximate(folder).native());
+  spdlog::info("wrote {}", fs::proximate(folder.path()).native());
 }
 
 int list(Launches& launches, Recorder& recorder) {
@@ -161,7 +171,7 @@ class Skips {
 };
 
 int saveFirstMismatch(Launches& launches, Recorder& recorder, uint64_t first,
-                      const fs::path& folder, const std::stop_token& stop) {
+                      OutputFolder& folder, const std::stop_token& stop) {
   Skips skips;
   uint64_t agreeing = 0;
   while (const std::optional<Numbered> launch = launches.next()) {
@@ -172,7 +182,7 @@ int saveFirstMismatch(Launches& launches, Recorder& recorder, uint64_t first,
     try {
       recording = recorder.record(*launch);
       if (!recorder.plainlyAgree(recording.recorded))
-        judgement = judgeFor(recording.recorded)->judge(stop);
+        judgement = Judge(recording.recorded).judge(stop);
     } catch (const Error& error) {
       judgement = {.message = error.what()};
     }
@@ -205,9 +215,9 @@ int capture(const Words& words, const std::stop_token& interrupt) {
     throw Error("give the program after '--', as in: gpu-reduce capture -o DIR -- ./app");
   const Words program(dashes + 1, words.end());
   const auto number = static_cast<uint64_t>(options.number("launch", 1, 1e15).value_or(1));
-  const fs::path folder = folderFor(options, program);
+  OutputFolder folder(folderFor(options, program));
   if (!options.has("list"))  // It refuses a folder now, rather than after a long run.
-    const CaseWriter writer(folder, Case());
+    folder.requireRoom(OutputFolder::Part::Result, {"case.toml", "result.json", "k.ptx"});
 
   Recorder recorder(sidesOf(options), interrupt);
   Launches launches(options, program, interrupt);
@@ -215,8 +225,7 @@ int capture(const Words& words, const std::stop_token& interrupt) {
     return list(launches, recorder);
   if (options.has("first-mismatch"))
     return saveFirstMismatch(launches, recorder, number, folder, interrupt);
-  // There is no verdict yet, but a result marks the folder as one that may be written again.
-  save(recordOne(launches, recorder, number), "{}\n", folder);
+  save(recordOne(launches, recorder, number), /*result=*/"{}\n", folder);
   return 0;
 }
 

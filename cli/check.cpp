@@ -16,8 +16,8 @@ int check(const Words& words, const std::stop_token& interrupt) {
   const bool json = std::ranges::find(words, "--json") != words.end();
   try {
     const Options options(words, "check CASE [--json]", {kJsonOption});
-    const Case original = readCase(options.caseFlags());
-    const Judgement judgement = judgeFor(original, {.gpus = poolFor(options)})->judge(interrupt);
+    const JudgeOptions judging{.gpus = poolFor(options)};
+    const Judgement judgement = Judge(takeIn(readCase(options.caseFlags()), judging, interrupt), judging).judge(interrupt);
     fmt::print("{}", json ? toJson(judgement) : summarise(judgement));
     return static_cast<int>(judgement.verdict);
   } catch (const std::runtime_error& error) {

@@ -13,7 +13,7 @@ constexpr Subcommand kSubcommands[] = {
     {"capture", capture, "record a launch of a running application as a case"},
     {"check", check, "say whether the sides differ, and whose bug that is"},
     {"run", run, "run one side and save its results"},
-    {"report", writeReport, "write the bug report, with a standalone reproducer"},
+    {"report", reportCase, "write the bug report, with a standalone reproducer"},
     {"triage", triage, "reduce the cases in some folders, and group them by cause"},
     {"script", script, "print an interestingness test for another reducer"},
     {"doctor", doctor, "say which GPUs and tools are here, and what each missing one costs"},

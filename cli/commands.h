@@ -5,10 +5,9 @@
 #include <stop_token>
 #include <string>
 #include <vector>
+#include "support/command_line.h"
 
 namespace gpu_reduce::cli {
-
-using Words = std::vector<std::string>;
 
 /// As a shell reports a program that Ctrl-C ended.
 constexpr int kInterrupted = 130;
@@ -16,7 +15,7 @@ constexpr int kInterrupted = 130;
 int reduce(const Words& words, const std::stop_token& interrupt);
 int capture(const Words& words, const std::stop_token& interrupt);
 int check(const Words& words, const std::stop_token& interrupt);
-int writeReport(const Words& words, const std::stop_token& interrupt);
+int reportCase(const Words& words, const std::stop_token& interrupt);
 int triage(const Words& words, const std::stop_token& interrupt);
 int run(const Words& words, const std::stop_token& interrupt);
 int script(const Words& words, const std::stop_token& interrupt);

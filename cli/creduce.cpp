@@ -7,7 +7,6 @@
 #include "cli/pass_list.h"
 #include "cli/progress.h"
 #include "cli/summary.h"
-#include "passes/cxx/language.h"
 #include "passes/mixture.h"
 #include "passes/table.h"
 #include "passes/text/language.h"
@@ -23,8 +22,8 @@ using FileNames = std::set<std::string>;
 FileNames plainFiles(const Options& options, const Case& original) {
   FileNames plain;
   for (const Source& source : original.sources)
-    if (options.has("not-c") && cxx::isCxx(source))
-      plain.insert(source.name);
+    if (options.has("not-c") && source.isCFamily())
+      plain.insert(source.path);
   return plain;
 }
 
@@ -42,6 +41,24 @@ void listPasses(const Options& options) {
       fmt::print("{:20}{}\n", name, description);
 }
 
+/// As FILE.orig or, if that holds something else, as FILE.orig.2 and so on. An input is no backup.
+void backUp(const fs::path& file, const std::vector<fs::path>& inputs) {
+  const std::string content = readFile(file);
+  for (int number = 1;; ++number) {
+    const fs::path backup = file.native() + (number == 1 ? ".orig" : fmt::format(".orig.{}", number));
+    std::error_code absent;
+    if (!fs::exists(fs::symlink_status(backup))) {
+      fs::copy_file(file, backup);
+      if (number > 1)
+        spdlog::info("note: {0}.orig is an older backup, so that of {0} is {1}", file.native(), backup.native());
+      return;
+    }
+    const auto isIt = [&](const fs::path& input) { return fs::equivalent(input, backup, absent); };
+    if (fs::is_regular_file(backup) && std::ranges::none_of(inputs, isIt) && readFile(backup) == content)
+      return;
+  }
+}
+
 /// Keeps the best case so far in the user's files.
 class InPlace {
  public:
@@ -49,9 +66,7 @@ class InPlace {
       : files_(files), best_(std::move(original)), printsDiffs_(options.has("print-diff")) {
     if (!options.has("tidy"))
       for (const fs::path& file : files)
-        if (const fs::path backup = file.native() + ".orig";
-            !fs::exists(fs::symlink_status(backup)))
-          fs::copy_file(file, backup);
+        backUp(file, files);
   }
 
   const Case& best() const { return best_; }
@@ -63,9 +78,7 @@ class InPlace {
       const fs::path file = fs::canonical(files_[i]);
       if (printsDiffs_)
         printDiff(file, better.sources[i]);
-      const fs::perms permissions = fs::status(file).permissions();
       replaceFile(file, better.sources[i].text.view());
-      fs::permissions(file, permissions);
     }
     best_ = better;
   }
@@ -74,7 +87,7 @@ class InPlace {
   static void printDiff(const fs::path& file, const Source& next) {
     const TemporaryFolder folder;
     writeFile(folder / "next", next.text.view());
-    const Command diff{{"diff", "-au", "-L", next.name, "-L", next.name, file, folder / "next"}};
+    const Command diff{{"diff", "-au", "-L", next.path, "-L", next.path, file, folder / "next"}};
     fmt::print("{}", runToEnd(diff, Seconds(60)).output);
     std::fflush(stdout);
   }
@@ -90,7 +103,7 @@ void shrink(InPlace& files, Interestingness& test, const FileNames& plain,
             const SearchOptions& options) {
   FileNames all;
   for (const Source& source : files.best().sources)
-    all.insert(source.name);
+    all.insert(source.path);
   const auto searchWith = [&](const FileNames& asText) {
     if (!options.stop.stop_requested())
       search(files.best(), Mixture(files.best(), asText), test, options);
@@ -117,10 +130,13 @@ int creduce(const Words& words, const std::stop_token& interrupt) {
   const size_t tests = options.has("commands") ? 0 : 1;
   if (paths.size() <= tests)
     throw Error("expected a command, or a test and the files to reduce; see gpu-reduce --help");
-  const std::vector<fs::path> names(paths.begin() + tests, paths.end());
+  std::vector<fs::path> names(paths.begin() + tests, paths.end());
   const unsigned jobs = options.jobs("n");
 
   Interestingness test(settingsOf(options, names));
+  std::erase_if(names, [&](const fs::path& name) { return isOfTest(name, options); });
+  if (names.empty())
+    throw Error("the test is never reduced, and no other file is named");
   const Case original = tryOut(test, names, options, interrupt);
   const FileNames plain = plainFiles(options, original);
   const PassNames removed =

@@ -9,29 +9,29 @@
 
 #include "support/command_line.h"
 #include "support/error.h"
+#include <re2/re2.h>
+#include <spdlog/spdlog.h>
 
 namespace gpu_reduce::cli {
 namespace {
 
 constexpr size_t kOutputQuoted = 2000;
 
-/// A compiler's command line with what the user has said of how to read C++.
-std::string flagsOf(const Options& options) {
-  Words words{"cc"};
+/// What the user has said of how to read C++.
+Flags flagsOf(const Options& options) {
+  Flags flags;
   for (const char* variable : {"CREDUCE_INCLUDE_PATH", "CVISE_INCLUDE_PATH"})
     if (const char* folders = std::getenv(variable))
       for (const llvm::StringRef folder : llvm::split(folders, ':'))
-        words.insert(words.end(), {"-I", folder.str()});
+        flags.words.push_back("-I" + folder.str());
   if (const std::optional<std::string> standard = options.text("clang-delta-std"))
-    words.push_back("-std=" + *standard);
-  return joinCommandLine(words);
+    flags.words.push_back("-std=" + *standard);
+  return flags;
 }
 
 /// A file below the current folder keeps its path, unless `flat`.
 Case readFiles(const std::vector<fs::path>& files, const Options& options, bool flat) {
-  Setup setup;
-  setup.good.compile = {flagsOf(options)};
-  Case result{.setup = std::make_shared<Setup>(std::move(setup))};
+  Case result;
   for (const fs::path& file : files) {
     if (!fs::is_regular_file(file))
       throw Error("{} is no file; name the files to reduce after the test", file.native());
@@ -40,9 +40,9 @@ Case readFiles(const std::vector<fs::path>& files, const Options& options, bool 
     const fs::path path = file.lexically_normal();
     const bool isBelow = path.is_relative() && *path.begin() != "..";
     const std::string name = isBelow && !flat ? path : path.filename();
-    if (std::ranges::count(result.sources, name, &Source::name) > 0)
+    if (std::ranges::count(result.sources, name, &Source::path) > 0)
       throw Error("two files are called {}; name each once, or rename one", name);
-    result.sources.push_back({name, Blob(readFile(file))});
+    result.sources.emplace_back(name, Blob(readFile(file))).flags = flagsOf(options);
   }
   return result;
 }
@@ -68,7 +68,7 @@ Words commandOf(const Options& options) {
   if (!output.empty())
     output = fmt::format("It printed:\n{}\n", llvm::StringRef(output).rtrim().str());
   std::vector<std::string> names;
-  std::ranges::transform(original.sources, std::back_inserter(names), &Source::name);
+  std::ranges::transform(original.sources, std::back_inserter(names), &Source::path);
   throw Error(
       "the test fails on the original: it {}, and only 0 means interesting.\n{}It runs without "
       "arguments, in a fresh folder that holds only {}. So it must name any other file by an "
@@ -78,6 +78,23 @@ Words commandOf(const Options& options) {
 
 }  // namespace
 
+bool isOfTest(const fs::path& file, const Options& options) {
+  const auto isIt = [&](const fs::path& other) {
+    std::error_code absent;
+    return fs::equivalent(file, other, absent);
+  };
+  const std::optional<std::string> commands = options.text("commands");
+  if (!commands)
+    return isIt(options.caseFlags().paths.front());
+  // A script to reduce may be run as well, but then it is the only file.
+  static const RE2 script(R"re((?:^|[;&|(\n])\s*(?:(?:exec|timeout +\S+|(?:ba|da|z)?sh|source|\.) +)*["']?([^\s;&|()"']+))re", RE2::Latin1);
+  re2::StringPiece rest(*commands);
+  for (std::string name; options.caseFlags().paths.size() > 1 && RE2::FindAndConsume(&rest, script, &name);)
+    if (isIt(name))
+      return true;
+  return false;
+}
+
 Interestingness::Settings settingsOf(const Options& options, const std::vector<fs::path>& files) {
   Interestingness::Settings settings{
       .command = commandOf(options),
@@ -85,9 +102,14 @@ Interestingness::Settings settingsOf(const Options& options, const std::vector<f
       .remember = !options.has("no-cache"),
       .keepFolders = options.has("save-temps"),
       .alsoInteresting = options.number("also-interesting", -1, 255)};
-  for (const fs::path& file : files)
+  for (const fs::path& file : files) {
     for (const fs::path& name : {file.lexically_normal(), file.filename()})
       settings.permissions[name] = fs::status(file).permissions();
+    if (isOfTest(file, options)) {
+      spdlog::info("note: {} is the test, and is not reduced", file.native());
+      settings.companions[isInside(normal(file)) ? normal(file) : file.filename()] = loadFile(file);
+    }
+  }
   return settings;
 }
 
@@ -115,7 +137,7 @@ Case tryOut(const Interestingness& test, const std::vector<fs::path>& files, con
         "the test passes even on empty files, so nothing would be left.\nIt must read {} from the "
         "folder in which it runs, not by an absolute path, and its last command must fail once the "
         "bug is gone.",
-        original.sources[0].name);
+        original.sources[0].path);
   return original;
 }
 

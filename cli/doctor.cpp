@@ -5,10 +5,10 @@
 
 #include "cli/json.h"
 #include "cli/options.h"
-#include "oracles/gpu/gpu.h"
-#include "report/machine.h"
-#include "report/parallel.h"
-#include "report/tools.h"
+#include "oracles/execution/gpu/gpu.h"
+#include "report/diagnose/machine.h"
+#include "support/parallel.h"
+#include "report/diagnose/tools.h"
 #include "support/command_line.h"
 #include "support/error.h"
 #include "support/temporary_folder.h"
@@ -36,8 +36,8 @@ std::string firstLineOf(const Finished& run) {
 }
 
 Sighting gpus(const std::string& /*name*/, const std::stop_token& stop) {
-  if (const std::optional<std::string> absence = gpu::Gpu().absence(stop))
-    return {false, *absence};
+  if (const gpu::Presence gpu = gpu::Gpu().presence(stop); !gpu)
+    return {false, gpu.absence};
   Words models;
   for (const report::GpuModel& gpu : report::listGpus(stop))
     models.push_back(fmt::format("{} (driver {})", gpu.name, gpu.driver));
@@ -135,7 +135,8 @@ std::vector<Probe> probes() {
        "need --launcher, and capture cannot run."}};
   for (const Family& family : families())
     for (const llvm::StringRef name : llvm::split(family.names, ' '))
-      all.push_back({"compilers", name.str(), compiler, costOfLacking(name)});
+      if (family.kind != Family::Kind::Wrapper && !name.starts_with("pg"))  // Names that NVIDIA has retired.
+        all.push_back({"compilers", name.str(), compiler, costOfLacking(name)});
   all.insert(
       all.end(),
       {{"openacc", "gcc", offloads, kNoOffloading},
@@ -152,6 +153,7 @@ std::vector<Probe> probes() {
        {"own", "gpu-reduce-flang", ownProgram, "Fortran cannot be parsed.", true},
        {"own", "libgpu-reduce-runtime.so", ownFile, "CUDA programs are not interpreted.", true},
        {"own", "libgpu-reduce-openacc.so", ownFile, "OpenACC has no simulated device.", true},
+       {"own", "libgpu-reduce-watch.so", ownFile, "Builds and the files that they read are not seen.", true},
        {"own", "gpu-reduce-capture.so", ownFile,
         "capture cannot run. Build gpu-reduce with CUDA_HOME set, so that it finds cupti.h."}});
   return all;
@@ -180,7 +182,7 @@ void print(const std::vector<Checkup>& checkups) {
 
 int doctor(const Words& words, const std::stop_token& interrupt) {
   const Options options(words, "doctor [--json]", {kJsonOption}, Options::Takes::Nothing);
-  const std::vector<Checkup> checkups = report::inParallel(probes(), [&](const Probe& probe) {
+  const std::vector<Checkup> checkups = inParallel(probes(), [&](const Probe& probe) {
     Sighting sighting;
     try {
       sighting = probe.look(probe.name, interrupt);

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
+#include "reducer/privacy.h"
 
 namespace gpu_reduce::cli {
 namespace {
@@ -30,18 +31,22 @@ std::string textOf(const Json& json) {
 }  // namespace
 
 std::string toJson(const Judgement& judgement, const std::optional<Achievement>& achievement) {
+  // A result is made to be sent.
+  const Identity identity = achievement ? Identity::ours() : Identity();
   Json json = {{"verdict", nameOf(judgement.verdict)},
                {"validity", nameOf(judgement.validity)},
                {"wrong", nameOf(judgement.wrong)},
-               {"message", judgement.message},
-               {"notes", judgement.notes}};
+               {"message", identity.hide(judgement.message)},
+               {"notes", Json::array()}};
+  for (const Note& note : judgement.notes)
+    json["notes"].push_back(identity.hide(note.text));
   if (!judgement.rule.empty())
     json["rule"] = judgement.rule;
   if (judgement.line != 0)
     json["line"] = judgement.line;
-  if (judgement.shown > 0) {
-    json["rate"] = static_cast<double>(judgement.shown) / judgement.runs;
-    json["runs"] = judgement.runs;
+  if (judgement.rate.shown > 0) {
+    json["rate"] = static_cast<double>(judgement.rate.shown) / judgement.rate.runs;
+    json["runs"] = judgement.rate.runs;
   }
   const std::vector<DifferingElement>& elements = judgement.difference.elements;
   for (size_t i = 0; i < std::min(elements.size(), kElementsShown); ++i)

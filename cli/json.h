@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "oracles/judge.h"
+#include "oracles/judge/judge.h"
 #include "reducer/size.h"
 
 namespace gpu_reduce::cli {

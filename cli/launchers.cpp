@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "oracles/gpu/cluster.h"
-#include "oracles/gpu/node.h"
+#include "oracles/execution/remote/cluster.h"
+#include "oracles/execution/remote/node.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cli/options.h"
-#include "oracles/judge.h"
+#include "oracles/judge/judge.h"
 
 namespace gpu_reduce::cli {
 

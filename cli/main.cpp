@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/options.h"
-#include "oracles/judge.h"
+#include "oracles/judge/judge.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 #include "support/janitor.h"

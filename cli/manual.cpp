@@ -4,7 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "cli/options.h"
-#include "oracles/compilers/families.h"
+#include "oracles/toolchain/families.h"
 #include "support/command_line.h"
 #include "support/error.h"
 

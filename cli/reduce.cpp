@@ -8,6 +8,7 @@
 #include "cli/resume.h"
 #include "passes/table.h"
 #include "support/error.h"
+#include "passes/mixture.h"
 
 namespace gpu_reduce::cli {
 namespace {
@@ -30,19 +31,24 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
   const unsigned jobs = options.jobs();
   const std::optional<double> timeLimit = options.number("time-limit", 0, 1e9);
   report::Request request = requestOf(options);
-  request.judging.forReduction = true;
   const JudgeOptions& judging = request.judging;
   const std::optional<std::string> level = options.text("to");
   if (level && level != "ptx" && level != "llvm")
     throw Error("--to takes ptx or llvm, not '{}'", *level);
 
-  const Case original = readCase(options.caseFlags());
-  request.folder = options.outputFolder(
-      "reduced", [&](const fs::path& folder) { return holdsUnfinished(original, folder); });
-  const PassNames removed =
-      removedPasses(options, [&] { return passesFor(original, *languageOf(original)); });
-  Reduction reduction(original, {start, request.folder, jobs, judging, timeLimit, interrupt,
-                                 /*logsProgress=*/true, removed});
+  const Case stated = readCase(options.caseFlags());
+  OutputFolder folder(options.outputFolder(
+      "reduced", [&](const fs::path& path) { return holdsUnfinished(fingerprintOf(stated), path); }));
+  if (options.has("report"))
+    folder.requireRoom(OutputFolder::Part::Result, {"report.md", "run.sh"});
+  std::optional<OutputFolder> sourceFolder;
+  if (level)
+    requireRoomForResult(stated, sourceFolder.emplace(sourceFolderOf(folder.path())));
+  const PassNames removed = removedPasses(options, [&] {
+    const Case sample{.sources = sampleOfEachLanguage()};
+    return stated.sources.empty() ? passesFor(sample, Mixture(sample)) : passesFor(stated, *languageOf(takeIn(stated, judging, interrupt)));
+  });
+  Reduction reduction(stated, folder, {start, jobs, judging, timeLimit, interrupt, /*logsProgress=*/true, removed});
   const Judgement judgement = reduction.judge();
   if (!showsBug(judgement, judging, "reduce"))
     return static_cast<int>(judgement.verdict);
@@ -52,16 +58,16 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
   reduction.shrink();
   if (level)
     reduction.descend(level == "ptx" ? "PTX" : "LLVM IR",
-                      level == "ptx" ? Format::Ptx : Format::Ir);
-  request.original = originalOf(original).value_or(original);
-  keepOriginal(*request.original, judgement, request.folder);
+                      level == "ptx" ? Format::Ptx : Format::Ir, *sourceFolder);
   reduction.finish();
   reduction.print();
   if (interrupt.stop_requested())
     return kInterrupted;
+  request.original = reduction.original();
   if (options.has("report"))
-    fmt::print("{}", report::writeReport(readCase({.paths = {request.folder}}),
-                                         reduction.judgement(), request, interrupt));
+    reportOnResult(folder, request, interrupt);
+  else
+    spdlog::info("{}", describeContents(folder));
   return 0;
 }
 

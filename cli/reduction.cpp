@@ -4,15 +4,32 @@
 
 #include <condition_variable>
 
-#include "cli/progress.h"
+#include "cli/originals.h"
 #include "cli/resume.h"
 #include "cli/summary.h"
-#include "oracles/compilers/descent.h"
+#include "oracles/toolchain/descent.h"
 #include "passes/table.h"
+#include "reducer/case_writer.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 
 namespace gpu_reduce::cli {
+namespace {
+
+using Part = OutputFolder::Part;
+
+/// What a stopped reduction may spend on each of its last steps.
+constexpr double kMostGrace = 5;
+
+Files filesOfResult(const Case& best, const std::string& summary) {
+  Files files = filesOf(best);
+  files["result.json"] = {Blob(summary)};
+  return files;
+}
+
+bool isProject(const Case& subject) { return isBuild(subject.setup->good) || isBuild(subject.setup->bad); }
+
+}  // namespace
 
 Deadline::Deadline(Clock::time_point start, std::optional<double> seconds,
                    const std::stop_token& interrupt)
@@ -27,19 +44,37 @@ Deadline::Deadline(Clock::time_point start, std::optional<double> seconds,
   });
 }
 
-Reduction::Reduction(const Case& original, Settings settings)
+void requireRoomForResult(const Case& stated, const OutputFolder& folder) {
+  std::error_code absent;
+  std::set<fs::path> homes;
+  for (const fs::path& input : stated.setup->inputs)
+    homes.insert(input.parent_path());
+  for (const fs::path& home : homes)
+    if (fs::equivalent(home, folder.path(), absent))
+      throw Error("{} holds the input, which is never changed; choose another folder with -o",
+                  folder.path().native());
+  Words names{"case.toml", "result.json"};
+  for (const Source& source : stated.sources)
+    names.push_back(normal(stated.setup->directory / source.path));
+  folder.requireRoom(Part::Result, names);
+}
+
+Reduction::Reduction(Case stated, OutputFolder& folder, Settings settings)
     : settings_(std::move(settings)),
       deadline_(settings_.start, settings_.timeLimit, settings_.interrupt),
-      fingerprint_(fingerprintOf(original)),
-      judge_(judgeFor(original, settings_.judging)),
-      writer_(settings_.folder, original),
-      best_(original) {}
+      folder_(folder),
+      stated_(std::move(stated)) {
+  requireRoomForResult(stated_, folder_);
+  achievement_.input = fingerprintOf(stated_);
+}
 
 Judgement Reduction::judge() {
   constexpr double kGrace = 30;
   const std::optional<double>& limit = settings_.timeLimit;
   const Deadline patience(settings_.start, limit ? *limit + kGrace : limit, settings_.interrupt);
   try {
+    best_ = takeIn(stated_, settings_.judging, patience.token());
+    judge_ = std::make_unique<Judge>(best_, settings_.judging);
     return judge_->judge(patience.token());
   } catch (const Cancelled&) {
     throwIfStopped(settings_.interrupt);
@@ -50,11 +85,25 @@ Judgement Reduction::judge() {
   }
 }
 
+Trimmer Reduction::trimmer() {
+  const auto count = [this](bool won) {
+    const std::lock_guard lock(counting_);
+    ++achievement_.tests;
+    ++achievement_.passes[kTrim].tests;
+    achievement_.passes[kTrim].wins += won;
+  };
+  return {*judge_, {settings_.judging, settings_.jobs, count}};
+}
+
+void Reduction::save(const Case& best, const Achievement& achievement) {
+  folder_.write(Part::Result, filesOfResult(judge_->standingAlone(best), toJson(judge_->latest(), achievement)));
+}
+
 std::optional<Case> Reduction::resume() {
-  std::optional<Case> earlier = earlierResult(best_, settings_.folder);
+  std::optional<Case> earlier = earlierResult(best_, achievement_.input, folder_.path());
   if (!earlier || earlier->hash() == best_.hash())
     return std::nullopt;
-  const std::string folder = fs::proximate(settings_.folder);
+  const std::string folder = fs::proximate(folder_.path());
   if (judge_->test(*earlier, settings_.interrupt) &&
       judge_->confirm(*earlier, settings_.interrupt)) {
     spdlog::info("resuming from {}; remove that folder to start afresh", folder);
@@ -65,7 +114,7 @@ std::optional<Case> Reduction::resume() {
 }
 
 /// Returns the case that it started from, and each better one.
-std::vector<Case> Reduction::search(const std::optional<Case>& earlier) {
+std::vector<Case> Reduction::search(const std::optional<Case>& earlier, bool isFirst) {
   const std::unique_ptr<Language> language = languageOf(best_);
   Progress progress(settings_.start, language->unit(), Size(language->measure(best_), best_),
                     /*live=*/true, settings_.logsProgress);
@@ -76,27 +125,25 @@ std::vector<Case> Reduction::search(const std::optional<Case>& earlier) {
       achievement.passes[pass].tests += score.tests;
       achievement.passes[pass].wins += score.wins;
     }
-    achievement.input = fingerprint_;
+    achievement.input = before.input;
+    if (!isFirst && before.unit == achievement.unit)
+      achievement.original = before.original;
     return achievement;
   };
   std::vector<Case> history;
-  const auto save = [&](const Case& best) {
-    writer_.save(history.emplace_back(best), toJson(judge_->latest(), achieved()));
-  };
   const auto onBest = [&](const Case& best, const Size& size, std::string_view pass) {
     progress.improved(size, pass);
-    save(judge_->standingAlone(best));
+    save(history.emplace_back(best), achieved());
   };
   if (earlier) {
     history.push_back(std::exchange(best_, *earlier));
     onBest(best_, Size(language->measure(best_), best_), "resumed");
   } else {
-    save(best_);
+    save(history.emplace_back(best_), achieved());
   }
   // A result that the time limit cuts short should still be readable.
   const std::optional<double>& limit = settings_.timeLimit;
-  const Deadline tidying(settings_.start, limit ? *limit + std::min(*limit / 10, 5.0) : limit,
-                         settings_.interrupt);
+  const Deadline tidying(settings_.start, limit ? *limit + grace() : limit, settings_.interrupt);
   gpu_reduce::search(best_, *language, *judge_,
                      {.jobs = settings_.jobs,
                       .stop = deadline_.token(),
@@ -107,12 +154,13 @@ std::vector<Case> Reduction::search(const std::optional<Case>& earlier) {
                       .stopTidying = tidying.token()});
   best_ = history.back();
   achievement_ = achieved();
-  achievement_.complete = !deadline_.token().stop_requested();
   return history;
 }
 
+double Reduction::grace() const { return std::min(*settings_.timeLimit / 10, kMostGrace); }
+
 bool Reduction::moveTo(const Case& other) {
-  std::unique_ptr<Judge> judge = judgeFor(other, settings_.judging);
+  auto judge = std::make_unique<Judge>(other, settings_.judging);
   const Judgement before = judge_->latest(), after = judge->judge(settings_.interrupt);
   if (after.verdict != before.verdict || after.rule != before.rule || !after.obstacle.empty())
     return false;
@@ -121,55 +169,108 @@ bool Reduction::moveTo(const Case& other) {
   return true;
 }
 
-void Reduction::shrinkFrom(const std::optional<Case>& earlier) {
-  const std::vector<Case> history = search(earlier);
-  if (!settings_.interrupt.stop_requested() &&
-      !judge_->confirmExactly(best_, settings_.interrupt)) {
-    spdlog::warn(
-        "the result needs a short cut that the tests took; going back, and on without any");
-    size_t index = history.size() - 1;
-    for (size_t step = 1; index > 0; step *= 2) {
-      index -= std::min(step, index);
+void Reduction::searchAndConfirm(const std::optional<Case>& earlier, bool isFirst) {
+  judge_->takeShortCuts(earlier.value_or(best_), settings_.interrupt);
+  const std::vector<Case> history = search(earlier, isFirst);
+  if (settings_.interrupt.stop_requested() || judge_->confirmExactly(best_, settings_.interrupt))
+    return;
+  spdlog::warn("the result needs a short cut that the tests took; going back, and on without any");
+  size_t index = history.size() - 1;
+  for (size_t step = 1; index > 0; step *= 2) {
+    index -= std::min(step, index);
+    try {
       if (moveTo(history[index]))
         break;
+    } catch (const Error&) {
+      continue;  // It does not even build.
     }
-    best_ = history[index];
-    judge_->confirmExactly(best_, settings_.interrupt);
-    search(std::nullopt);
   }
+  best_ = history[index];
+  search(std::nullopt, /*isFirst=*/false);
+}
+
+bool Reduction::leaveBuild() {
+  if (settings_.removedPasses.contains(kTrim))
+    return false;
+  const bool wasProject = isProject(best_);
+  best_ = trimmer().plainest(best_, settings_.interrupt);
+  if (wasProject && !isProject(best_))
+    spdlog::info("the bug shows without the build: {}", best_.setup->bad.compile[0]);
+  return wasProject && !isProject(best_);
+}
+
+void Reduction::shrink() {
+  if (!leaveBuild() && isProject(best_))
+    spdlog::info("no plain command shows the bug yet, so the build stays");
+  original_ = best_ = trimmer().fitToSend(best_, settings_.interrupt);
+  searchAndConfirm(resume(), /*isFirst=*/true);
+  if (isProject(best_) && !settings_.interrupt.stop_requested() && leaveBuild())
+    searchAndConfirm(std::nullopt, /*isFirst=*/false);
+  trim();
+}
+
+void Reduction::trim() {
+  achievement_.complete = !deadline_.token().stop_requested();
+  const Clock::time_point now = Clock::now();
+  if (!settings_.removedPasses.contains(kTrim)) {
+    const std::optional<double>& limit = settings_.timeLimit;
+    const double spent = Seconds(now - settings_.start).count();
+    const Deadline trimming(now, limit ? std::max(*limit - spent, 0.0) + kMostGrace : limit, settings_.interrupt);
+    best_ = trimmer().withoutNeedless(best_, trimming.token());
+    achievement_.complete &= !trimming.token().stop_requested();
+  }
+  // Even after Ctrl-C, which would else leave files that only the original has read.
+  const bool isInterrupted = settings_.interrupt.stop_requested();
+  const Deadline last(now, isInterrupted ? std::optional(kMostGrace) : std::nullopt,
+                      isInterrupted ? std::stop_token() : settings_.interrupt);
+  try {
+    best_ = trimmer().fitToSend(best_, last.token());
+  } catch (const Cancelled&) {
+    achievement_.complete = false;
+  }
+  achievement_.best = Size(languageOf(best_)->measure(best_), best_);
   achievement_.time = Clock::now() - settings_.start;
 }
 
-void Reduction::finish() const { writer_.saveResult(toJson(judge_->latest(), achievement_)); }
+void Reduction::finish() {
+  const std::optional<Case> earlier = originalOf(stated_);
+  if (earlier)
+    original_ = takeIn(*earlier, settings_.judging, {});
+  keepOriginal(original_, achievement_.input);
+  save(best_, achievement_);
+}
 
-void Reduction::descend(const std::string& name, Format level) {
-  const Case above = best_;
-  if (above.sources[0].extension() == extensionOf(level))
+void Reduction::descend(const std::string& name, Format level, OutputFolder& sourceFolder) {
+  const Case above = best();
+  if (above.sources[0].kind == &kindOf(fmt::format("k{}", extensionOf(level))))
     return;
   if (!achievement_.complete)
     return spdlog::warn("stopped before going on to {}; reduce the result with --to again", name);
   const std::string result = toJson(judge_->latest(), achievement_);
   std::string reason = "the sides agree when they start from the same text";
-  try {
-    for (const Case& below : descents(above, level, settings_.interrupt)) {
-      try {
-        if (!moveTo(below))
-          continue;
-      } catch (const Error& error) {
-        reason = error.what();
-        continue;
-      }
-      CaseWriter(settings_.folder / "source", above).save(above, result);
-      spdlog::info("{} {} to {}, kept in source/; the bug is still there in {}",
-                   achievement_.original.units, achievement_.unit, achievement_.best.units, name);
-      writer_.changeSides(*below.setup);
-      return shrinkFrom(std::nullopt);
+  const auto showsBug = [&](const Case& below) {
+    try {
+      return moveTo(below);
+    } catch (const Error& error) {
+      reason = error.what();
+      return false;
     }
+  };
+  std::vector<Case> candidates;
+  try {
+    candidates = descents(above, level, settings_.interrupt);
   } catch (const Error& error) {
     reason = error.what();
   }
-  spdlog::warn("the bug does not show in {}, so the result stays {}: {}", name,
-               above.sources[0].name, reason);
+  if (std::ranges::none_of(candidates, showsBug))
+    return spdlog::warn("the bug does not show in {}, so the result stays {}: {}", name, above.sources[0].path, reason);
+
+  sourceFolder.write(Part::Result, filesOfResult(above, result));
+  spdlog::info("{} {} to {}, kept in {}; the bug is still there in {}", achievement_.original.units,
+               achievement_.unit, achievement_.best.units, fs::proximate(sourceFolder.path()).native(), name);
+  best_ = trimmer().fitToSend(best_, settings_.interrupt);
+  searchAndConfirm(std::nullopt, /*isFirst=*/true);
+  trim();
 }
 
 void Reduction::print() const {
@@ -178,7 +279,7 @@ void Reduction::print() const {
   spdlog::info("{} {} to {} in {} tests and {:.2f} s{}; wrote {}", achievement_.original.units,
                achievement_.unit, achievement_.best.units, achievement_.tests,
                achievement_.time.count(), achievement_.complete ? "" : ", stopped early",
-               fs::proximate(settings_.folder).native());
+               fs::proximate(folder_.path()).native());
 }
 
 }  // namespace gpu_reduce::cli

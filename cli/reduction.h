@@ -5,9 +5,11 @@
 #include <thread>
 
 #include "cli/json.h"
-#include "oracles/compilers/artifact.h"
-#include "reducer/case_writer.h"
+#include "oracles/toolchain/artifact.h"
 #include "reducer/search.h"
+#include "cli/progress.h"
+#include "oracles/trim/trimmer.h"
+#include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
 
@@ -25,12 +27,14 @@ class Deadline {
   std::jthread timer_;
 };
 
+/// Throws an Error if the folder holds the input, or files that a result must not replace.
+void requireRoomForResult(const Case& stated, const OutputFolder& folder);
+
 /// One reduction, which may pass through several languages. It keeps its best case on disk.
 class Reduction {
  public:
   struct Settings {
     Clock::time_point start;
-    fs::path folder;
     unsigned jobs;
     JudgeOptions judging;
     std::optional<double> timeLimit;  ///< In seconds from the start.
@@ -39,29 +43,36 @@ class Reduction {
     PassNames removedPasses;
   };
 
-  Reduction(const Case& original, Settings settings);
+  Reduction(Case stated, OutputFolder& folder, Settings settings);
 
   /// Only a judged case is worth writing, so this may pass the time limit by half a minute.
   Judgement judge();
-
-  /// Searches from the best case on, which may be that of an earlier run, and confirms the result
-  /// with the user's exact commands.
-  void shrink() { shrinkFrom(resume()); }
-  /// Goes on at a lower level if the bug is still there, and says so if it is not.
-  void descend(const std::string& name, Format level);
-  /// Writes the last result.json. Until that says "complete", the same command resumes.
-  void finish() const;
+  /// Searches from the best case on, which may be that of an earlier run, confirms the result with
+  /// the user's exact commands, and trims it.
+  void shrink();
+  /// Goes on at a lower level if the bug is still there, and says so if it is not. The result so far
+  /// then goes to the other folder.
+  void descend(const std::string& name, Format level, OutputFolder& sourceFolder);
+  /// Writes the last result. Until that says "complete", the same command resumes.
+  void finish();
   void print() const;
 
   /// As it is on disk.
   Case best() const { return judge_->standingAlone(best_); }
-  Judgement judgement() const { return judge_->latest(); }
+  /// Once it is finished: the unreduced case, even if the input was itself a result.
+  const Case& original() const { return original_; }
   const Achievement& achievement() const { return achievement_; }
 
  private:
+  Trimmer trimmer();
+  /// Says whether the best case has just left its build behind.
+  bool leaveBuild();
   /// From `earlier` if there is one, and else from the best case.
-  void shrinkFrom(const std::optional<Case>& earlier);
-  std::vector<Case> search(const std::optional<Case>& earlier);
+  void searchAndConfirm(const std::optional<Case>& earlier, bool isFirst);
+  std::vector<Case> search(const std::optional<Case>& earlier, bool isFirst);
+  void trim();
+  double grace() const;
+  void save(const Case& best, const Achievement& achievement);
   /// What an earlier run has left, if that still shows the bug.
   std::optional<Case> resume();
   /// Goes on from another case, if it gets the same verdict as the present one.
@@ -69,10 +80,11 @@ class Reduction {
 
   const Settings settings_;
   const Deadline deadline_;
-  const std::string fingerprint_;
+  OutputFolder& folder_;
+  const Case stated_;
   std::unique_ptr<Judge> judge_;
-  CaseWriter writer_;
-  Case best_;
+  Case original_, best_;
+  std::mutex counting_;
   Achievement achievement_;
 };
 

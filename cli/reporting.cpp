@@ -2,19 +2,16 @@
 
 #include <spdlog/spdlog.h>
 
-#include "cli/json.h"
 #include "cli/launchers.h"
 #include "cli/summary.h"
-#include "oracles/compilers/families.h"
-#include "reducer/case_writer.h"
-#include "report/forms.h"
+#include "oracles/toolchain/families.h"
+#include "reducer/privacy.h"
+#include "report/render/forms.h"
 #include "support/error.h"
+#include <fmt/ranges.h>
 
 namespace gpu_reduce::cli {
 namespace {
-
-constexpr std::string_view kOriginal = "original";
-constexpr uint64_t kLargestKept = 4 << 20;
 
 fs::path findCompiler(const std::string& name) {
   const fs::path path = fs::exists(name) ? fs::absolute(name) : findProgram(name);
@@ -58,26 +55,44 @@ bool showsBug(const Judgement& judgement, const JudgeOptions& options, std::stri
   return false;
 }
 
-std::optional<Case> originalOf(const Case& result) {
-  const fs::path folder = result.setup->folder / kOriginal;
-  if (!fs::exists(result.setup->folder / "result.json") || !fs::exists(folder / "result.json"))
-    return std::nullopt;
-  return readCase({.paths = {folder}});
+void writeReport(Judge& judge, OutputFolder& folder, const report::Request& request, const std::stop_token& stop) {
+  report::Report made = report::reportOn(judge, request, stop);
+  // In the case's own folder, its files stay as they are, and are then the reproducer's too.
+  const Setup& setup = judge.setupOfOriginal();
+  if (std::error_code absent; fs::equivalent(setup.root, folder.path(), absent))
+    std::erase_if(made.files, [&](const auto& entry) {
+      const fs::path path = setup.root / entry.first;
+      return setup.tools.contains(path) || llvm::is_contained(setup.inputs, path);
+    });
+  folder.write(OutputFolder::Part::Report, made.files);
+  const fs::path path = fs::proximate(folder.path());
+  fmt::print("{}\n{}\nWrote {}. {}\n{}\n", made.title, made.summary, (path / "report.md").native(),
+             report::howToFile(made.vendor, made.title, path), describeContents(folder));
 }
 
-void keepOriginal(const Case& original, const Judgement& judgement, const fs::path& folder) {
-  const fs::path copy = folder / kOriginal;
-  std::error_code absent;
-  const bool isInput = fs::equivalent(copy, original.setup->folder, absent);
-  if (isInput || (fs::exists(copy) && !fs::exists(copy / "result.json")))
-    return;
-  fs::remove_all(copy);
-  uint64_t bytes = 0;
-  for (const fs::path& input : original.setup->inputs)
-    if (fs::is_regular_file(input))
-      bytes += fs::file_size(input);
-  if (bytes <= kLargestKept)
-    CaseWriter(copy, original).save(original, toJson(judgement));
+void reportOnResult(OutputFolder& folder, const report::Request& request, const std::stop_token& stop) {
+  Judge judge(takeIn(readCase({.paths = {folder.path()}}), request.judging, stop), request.judging);
+  if (judge.judge(stop).verdict == Verdict::Agree)
+    throw Error("the result in {} did not show the bug when it was judged afresh; try 'gpu-reduce report' on it", folder.path().native());
+  writeReport(judge, folder, request, stop);
+}
+
+std::string describeContents(const OutputFolder& folder) {
+  constexpr uint64_t kLargestSearched = 16 << 20;
+  const Identity identity = Identity::ours();
+  std::string text = fmt::format("What would be sent with {}:", fs::proximate(folder.path()).native());
+  for (const std::string& name : folder.written()) {
+    const fs::path path = folder.path() / name;
+    std::error_code absent;
+    const uint64_t size = fs::file_size(path, absent);
+    if (absent)
+      continue;
+    const bool tellsWhose = size < kLargestSearched && identity.isIn(readFile(path));
+    text += fmt::format("\n{:>10}  {}{}", size, name, tellsWhose ? "    (it names a home folder, a user or this host)" : "");
+  }
+  if (const Words others = folder.strangers(); !others.empty())
+    text += fmt::format("\nThe folder also holds files that gpu-reduce did not write or check, such as {}.", fmt::join(others, ", "));
+  return text;
 }
 
 }  // namespace gpu_reduce::cli

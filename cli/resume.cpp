@@ -5,49 +5,64 @@
 
 #include "reducer/case_reader.h"
 #include "support/error.h"
+#include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
 namespace {
 
-/// Null unless the folder's result.json is that of a reduction of the original.
-nlohmann::json summaryIn(const fs::path& folder, const Case& original) {
-  auto summary = nlohmann::json::parse(std::ifstream(folder / "result.json"), nullptr,
+/// Empty unless the folder has a result.json with an object.
+nlohmann::json summaryIn(const fs::path& folder) {
+  auto summary = nlohmann::json::parse(std::ifstream(OutputFolder::wholeIn(folder) / "result.json"), nullptr,
                                        /*allow_exceptions=*/false);
-  return summary.contains("input") && summary["input"] == fingerprintOf(original) ? summary
-                                                                                  : nullptr;
+  return summary.is_object() ? summary : nlohmann::json::object();
 }
 
 }  // namespace
 
-std::string fingerprintOf(const Case& original) {
+std::string fingerprintOf(const Case& stated) {
   Hasher hasher;
-  hasher.add(original.hash());
-  for (const Side* side : {&original.setup->good, &original.setup->bad})
-    for (const std::string& line : side->compile)
-      hasher.add(side->name).add(line);
+  hasher.add(stated.hash());
+  for (const Side* side : {&stated.setup->good, &stated.setup->bad})
+    hasher.add(side->compile);
+  // The sources of a project are among its files.
+  for (const auto& [name, file] : stated.setup->invocation.files)
+    if (kindOf(name).language != Lang::Text)
+      hasher.add(name).add(file.content.hash());
   return fmt::format("{:016x}", hasher.finish().low);
 }
 
-std::optional<Case> earlierResult(const Case& original, const fs::path& folder) {
-  if (!holdsUnfinished(original, folder))
+std::string fingerprintIn(const fs::path& folder) {
+  const nlohmann::json input = summaryIn(folder)["input"];
+  return input.is_string() ? input.get<std::string>() : "";
+}
+
+bool holdsUnfinished(const std::string& fingerprint, const fs::path& folder) {
+  return OutputFolder::isOne(folder) && fingerprintIn(folder) == fingerprint && summaryIn(folder)["complete"] == false;
+}
+
+std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint, const fs::path& folder) try {
+  if (!holdsUnfinished(fingerprint, folder))
     return std::nullopt;
-  // After a descent, the result in the original's language is in source/.
-  for (const fs::path& place : {folder / "source", folder}) {
-    if (summaryIn(place, original).is_null())
+  for (const fs::path& place : {folder, sourceFolderOf(folder)}) {
+    if (fingerprintIn(place) != fingerprint)
       continue;
-    try {
-      Case earlier = readCase({.paths = {place}});
-      earlier.setup = original.setup;
-      return earlier;
-    } catch (const Error&) {
-      return std::nullopt;
+    const Case stated = readCase({.paths = {place}});
+    Case earlier{{}, stated.launch, current.setup};
+    for (Source source : current.sources) {
+      const auto kept = std::ranges::find(stated.sources, source.path, &Source::path);
+      if (kept == stated.sources.end())
+        continue;
+      source.text = kept->text;
+      earlier.sources.push_back(std::move(source));
     }
+    if (earlier.sources.size() == stated.sources.size())
+      return earlier;
   }
+  return std::nullopt;
+} catch (const Error&) {
   return std::nullopt;
 }
 
-bool holdsUnfinished(const Case& original, const fs::path& folder) {
-  return summaryIn(folder, original)["complete"] == false;
-}
+fs::path sourceFolderOf(const fs::path& folder) { return normal(folder) += ".source"; }
 
 }  // namespace gpu_reduce::cli

@@ -1,21 +1,22 @@
 // Finds what an earlier run of the same reduction has left in a folder.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "reducer/case.h"
-#include "support/files.h"
 
 namespace gpu_reduce::cli {
 
-/// Of the sources, the launch and the compilers' commands. result.json has it as "input".
-std::string fingerprintOf(const Case& original);
+/// Of the sources, the launch and the commands, as they are stated. result.json has it as "input".
+std::string fingerprintOf(const Case& stated);
+/// That of the result in a folder. Empty if there is none.
+std::string fingerprintIn(const fs::path& folder);
 
-/// The best candidate of an unfinished reduction, with the original's sides.
-std::optional<Case> earlierResult(const Case& original, const fs::path& folder);
+/// Whether the folder holds a reduction of that input that was stopped before its end.
+bool holdsUnfinished(const std::string& fingerprint, const fs::path& folder);
 
-/// Whether the folder holds a reduction of the original that was stopped before its end.
-bool holdsUnfinished(const Case& original, const fs::path& folder);
+/// The sources and the launch of such a reduction, with the setup of the current case.
+std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint, const fs::path& folder);
+
+/// Where the result in the language of the source goes, once a reduction has gone down a level.
+fs::path sourceFolderOf(const fs::path& folder);
 
 }  // namespace gpu_reduce::cli

@@ -3,26 +3,28 @@
 
 #include "cli/launchers.h"
 #include "cli/options.h"
-#include "oracles/judge.h"
+#include "oracles/judge/judge.h"
 #include "support/error.h"
+#include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
 namespace {
 
-void save(const Outcome& outcome, const Case& of, const fs::path& folder) {
-  const auto put = [&](const std::string& name, std::string_view content) {
-    std::error_code error;
-    for (const fs::path& input : of.setup->inputs)
-      if (fs::equivalent(input, folder / name, error))
-        throw Error("{} is an input, which is never changed; choose another folder with -o",
-                    input.native());
-    replaceFile(folder / name, content);
-  };
+Files filesOf(const Outcome& outcome, const Case& of) {
+  Files files{{"stdout.txt", {Blob(outcome.output)}}, {"stderr.txt", {Blob(outcome.errors)}}};
   for (size_t i = 0; outcome.finished() && i < outcome.buffers.size(); ++i)
     if (of.launch->arguments[i].isBuffer)
-      put(fmt::format("arg{}.bin", i), outcome.buffers[i].flatten());
-  put("stdout.txt", outcome.output);
-  put("stderr.txt", outcome.errors);
+      files[fmt::format("arg{}.bin", i)] = {Blob(outcome.buffers[i].flatten())};
+  return files;
+}
+
+void save(const Files& files, const Case& of, OutputFolder& folder) {
+  std::error_code absent;
+  for (const auto& [name, file] : files)
+    for (const fs::path& input : of.setup->inputs)
+      if (fs::equivalent(input, folder.path() / name, absent))
+        throw Error("{} is an input, which is never changed; choose another folder with -o", input.native());
+  folder.write(OutputFolder::Part::Other, files);
 }
 
 /// A case has two sides, but the flags need not give the one that is not run.
@@ -46,18 +48,20 @@ int run(const Words& words, const std::stop_token& interrupt) {
   const std::string name = options.text("side").value_or("");
   if (name != "good" && name != "bad")
     throw Error("say which side to run, with --side good or --side bad");
-  const Case original = readCase(withBothSides(options.caseFlags(), name));
+  const JudgeOptions judging{.gpus = poolFor(options)};
+  const Case original = takeIn(readCase(withBothSides(options.caseFlags(), name)), judging, interrupt);
+  OutputFolder folder(options.outputFolder(name));
+  folder.requireRoom(OutputFolder::Part::Other, {"stdout.txt", "stderr.txt"});
   const Side& side = name == "good" ? original.setup->good : original.setup->bad;
 
-  const Outcome outcome = judgeFor(original, {.gpus = poolFor(options)})->run(side, interrupt);
+  const Outcome outcome = Judge(original, judging).run(side, interrupt);
   if (outcome.ending == Outcome::Ending::Rejected || outcome.ending == Outcome::Ending::Crashed)
     throw Error("{}: the {} side {}", side.origin, name, describeEnding(outcome));
-  const fs::path folder = options.outputFolder(name);
-  save(outcome, original, folder);
+  save(filesOf(outcome, original), original, folder);
   spdlog::info(
       "the {} side {}{}", name, describeEnding(outcome),
       outcome.finished() && outcome.device == Device::Interpreter ? " on the interpreter" : "");
-  spdlog::info("wrote {}", fs::proximate(folder).native());
+  spdlog::info("wrote {}", fs::proximate(folder.path()).native());
   return outcome.finished() ? 0 : 1;
 }
 

@@ -82,14 +82,14 @@ std::string summarise(const Judgement& judgement) {
     const bool isReordered = lines.empty() && judgement.goodOutput != judgement.badOutput;
     text += isReordered ? "  the same lines, in another order\n" : lines;
   }
-  if (judgement.flaky())
+  if (judgement.rate.flaky())
     text +=
-        fmt::format("It is flaky: it showed in {} of {} runs.\n", judgement.shown, judgement.runs);
+        fmt::format("It is flaky: it showed in {} of {} runs.\n", judgement.rate.shown, judgement.rate.runs);
   text += blame(judgement.wrong);
   if (judgement.verdict != Verdict::Undefined)
     text += fmt::format("Validity: {}.\n", nameOf(judgement.validity));
-  for (const std::string& note : judgement.notes)
-    text += fmt::format("note: {}\n", note);
+  for (const Note& note : judgement.notes)
+    text += fmt::format("note: {}\n", note.text);
   return text;
 }
 
@@ -99,8 +99,8 @@ std::string summarise(const Case& reproducer) {
     const std::string_view code = source.text.view();
     const ptrdiff_t lines = std::ranges::count(code, '\n');
     text += lines > kLinesShown
-                ? fmt::format("--- {} has {} lines\n", source.name, lines)
-                : fmt::format("--- {}\n{}\n", source.name, llvm::StringRef(code).rtrim().str());
+                ? fmt::format("--- {} has {} lines\n", source.path, lines)
+                : fmt::format("--- {}\n{}\n", source.path, llvm::StringRef(code).rtrim().str());
   }
   if (const std::optional<Launch>& launch = reproducer.launch) {
     text += fmt::format("--- launch: grid {}, block {}", describe(launch->grid),

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "oracles/judge.h"
+#include "oracles/judge/judge.h"
 
 namespace gpu_reduce::cli {
 

@@ -7,7 +7,7 @@
 #include "cli/reduction.h"
 #include "cli/reporting.h"
 #include "report/document.h"
-#include "report/groups.h"
+#include "report/triage/groups.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 
@@ -29,7 +29,7 @@ struct Entry {
 struct Reduced {
   std::string name;
   Achievement achievement;
-  Judgement judgement;
+  Case original;
   report::Signature signature;
 };
 
@@ -72,14 +72,17 @@ class Triage {
         folder_(options.outputFolder("triage")),
         jobs_(options.jobs()),
         timeLimit_(options.number("time-limit", 0, 1e9)),
-        interrupt_(std::move(interrupt)) {}
+        interrupt_(std::move(interrupt)) {
+    folder_.requireRoom(OutputFolder::Part::Other, {"triage.md"});
+  }
 
-  const fs::path& folder() const { return folder_; }
+  const fs::path& folder() const { return folder_.path(); }
   bool foundBugs() const { return !reduced_.empty(); }
   bool judgedAny() const { return judgedAny_; }
 
   /// A case that is no bug, or is broken, is set aside. Returns a few words on how it went.
   std::string add(const Entry& entry);
+  void saveTable() { folder_.write(OutputFolder::Part::Other, {{"triage.md", {Blob(table().markdown())}}}); }
   void writeReports() const;
   report::Document table() const;
 
@@ -88,7 +91,7 @@ class Triage {
   std::vector<std::vector<size_t>> groups() const;
 
   const report::Request request_;
-  const fs::path folder_;
+  OutputFolder folder_;
   const unsigned jobs_;
   const std::optional<double> timeLimit_;
   const std::stop_token interrupt_;
@@ -99,11 +102,9 @@ class Triage {
 
 std::string Triage::reduce(const Entry& entry) {
   const Clock::time_point start = Clock::now();
-  const Case original = readCase({.paths = {entry.input}});
-  JudgeOptions judging = request_.judging;
-  judging.forReduction = true;
-  Reduction reduction(original, {start, folder_ / entry.name, jobs_, judging, timeLimit_,
-                                 interrupt_, /*logsProgress=*/false});
+  OutputFolder folder(folder_.path() / entry.name);
+  Reduction reduction(readCase({.paths = {entry.input}}), folder,
+                      {start, jobs_, request_.judging, timeLimit_, interrupt_, /*logsProgress=*/false});
   const Judgement judgement = reduction.judge();
   judgedAny_ = true;
   if (judgement.verdict != Verdict::Mismatch)
@@ -111,14 +112,13 @@ std::string Triage::reduce(const Entry& entry) {
   if (!judgement.obstacle.empty())
     throw Error("{}", judgement.obstacle);
   reduction.shrink();
-  keepOriginal(original, judgement, folder_ / entry.name);
   reduction.finish();
 
-  report::Bench bench(reduction.best(), reduction.judgement(), request_.judging, interrupt_);
-  report::Findings findings = report::observe(bench, reduction.judgement());
-  report::investigate(bench, findings, request_.compilers);
+  Judge judge(reduction.best(), request_.judging);
+  report::Bench bench(judge, judge.judge(interrupt_).wrong, interrupt_);
+  const report::Findings findings = report::investigate(bench, request_.compilers);
   const Achievement& achieved = reduction.achievement();
-  Reduced reduced{entry.name, achieved, findings.judgement, report::signatureOf(bench, findings)};
+  Reduced reduced{entry.name, achieved, reduction.original(), report::signatureOf(bench, findings)};
   // Of two that are equally long, the one with fewer kinds of operation names the bug better.
   const auto rank = [](const Reduced& it) {
     return std::tuple(it.achievement.best.units, it.signature.operations.size(),
@@ -147,10 +147,9 @@ void Triage::writeReports() const {
   for (const std::vector<size_t>& group : groups()) {
     const Reduced& smallest = reduced_[group[0]];
     report::Request request = request_;
-    request.folder = folder_ / smallest.name;
-    const Case subject = readCase({.paths = {request.folder}});
-    request.original = originalOf(subject);
-    spdlog::info("{}", report::writeReport(subject, smallest.judgement, request, interrupt_));
+    request.original = smallest.original;
+    OutputFolder folder(folder_.path() / smallest.name);
+    reportOnResult(folder, request, interrupt_);
   }
 }
 
@@ -191,11 +190,12 @@ int triage(const Words& words, const std::stop_token& interrupt) {
 
   Triage triage(options, interrupt);
   const std::vector<Entry> entries = entriesIn(folders, triage.folder());
+  triage.saveTable();
   try {
     for (const auto& [index, entry] : llvm::enumerate(entries)) {
       throwIfStopped(interrupt);
       spdlog::info("[{}/{}] {}: {}", index + 1, entries.size(), entry.name, triage.add(entry));
-      replaceFile(triage.folder() / "triage.md", triage.table().markdown());
+      triage.saveTable();
     }
     if (options.has("report"))
       triage.writeReports();

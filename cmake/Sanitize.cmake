@@ -17,7 +17,7 @@ if(GPU_REDUCE_SANITIZE MATCHES address)
   foreach(folder ptx ir openacc reducer passes)
     target_compile_options(${folder} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
-  set_source_files_properties(oracles/gpu/protocol.cpp DIRECTORY oracles PROPERTIES
+  set_source_files_properties(oracles/execution/gpu/protocol.cpp DIRECTORY oracles PROPERTIES
     COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
 endif()
 

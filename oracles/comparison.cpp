@@ -19,7 +19,7 @@ int64_t rankOf(Element type, uint64_t bits) {
 }
 
 bool samePrints(std::string a, std::string b, Prints prints) {
-  if (a == b || prints == Prints::Unspecified)
+  if (prints == Prints::Unspecified)
     return true;
   if (prints == Prints::Fragments) {
     llvm::sort(a);
@@ -45,7 +45,7 @@ std::set<size_t> pagesThatMayDiffer(const Overlay& a, const Overlay& b) {
 }
 
 void compareBuffer(const Overlay& expected, const Overlay& actual, size_t argument, Element type,
-                   const Leniency& leniency, Difference& difference) {
+                   const Tolerance& tolerance, const Leniency& leniency, Difference& difference) {
   const unsigned step = bytesOf(type);
   for (const size_t page : pagesThatMayDiffer(expected, actual)) {
     const std::string_view left = expected.page(page), right = actual.page(page);
@@ -54,7 +54,7 @@ void compareBuffer(const Overlay& expected, const Overlay& actual, size_t argume
     for (size_t at = 0; at < left.size(); at += step) {
       const DifferingElement element{argument, page * Overlay::kPageSize + at, type,
                                      toBits(left.substr(at, step)), toBits(right.substr(at, step))};
-      if (withinTolerance(type, element.expected, element.actual, leniency.tolerance))
+      if (withinTolerance(type, element.expected, element.actual, tolerance))
         continue;
       if (leniency.excuse && leniency.excuse(element))
         ++difference.excused;
@@ -79,17 +79,39 @@ bool withinTolerance(Element type, uint64_t expected, uint64_t actual, const Tol
          std::abs(a - b) <= tolerance.absolute + tolerance.relative * std::abs(a);
 }
 
-Difference compare(const Outcome& expected, const Outcome& actual, const Launch& launch,
-                   const Leniency& leniency) {
+Difference compare(const Outcome& expected, const Outcome& actual, const Launch& launch, const Tolerance& tolerance, const Leniency& leniency) {
   if (!expected.finished() || !actual.finished())
     return {.endings = expected.ending != actual.ending || expected.cause != actual.cause};
 
-  Difference difference{.output = !samePrints(expected.output, actual.output, leniency.prints)};
+  Difference difference{.output = expected.output != actual.output && !samePrints(expected.output, actual.output, leniency.prints ? leniency.prints(expected) : Prints::WholeLines)};
   for (size_t i = 0; i < std::min(expected.buffers.size(), actual.buffers.size()); ++i)
     if (expected.buffers[i].size() == actual.buffers[i].size())
-      compareBuffer(expected.buffers[i], actual.buffers[i], i, launch.arguments[i].type, leniency,
+      compareBuffer(expected.buffers[i], actual.buffers[i], i, launch.arguments[i].type, tolerance, leniency,
                     difference);
   return difference;
+}
+
+Comparison::Comparison(const Case& original)
+    : isKernel_(original.launch.has_value()),
+      prints_(original.setup->tolerance, /*anyOrder=*/original.has(Lang::Cuda), /*anyFormat=*/original.has(Lang::Fortran)) {}
+
+Difference Comparison::between(const Outcome& expected, const Outcome& actual, const Case& subject,
+                               const Leniency& leniency) const {
+  if (expected.emits && actual.emits)
+    return {.pattern = *actual.emits && !*expected.emits};
+  if (isKernel_)
+    return compare(expected, actual, *subject.launch, subject.setup->tolerance, leniency);
+  if (prints_.same(expected, actual))
+    return {};
+  return {.endings = expected.ending != actual.ending || expected.cause != actual.cause || expected.status != actual.status,
+          .output = !prints_.sameText(expected.output, actual.output) || !prints_.sameText(expected.errors, actual.errors)};
+}
+
+bool Comparison::learnNoise(const Outcome& a, const Outcome& b) {
+  const size_t known = prints_.noise().size();
+  if (!isKernel_)
+    prints_.learnNoise(a, b);
+  return prints_.noise().size() > known;
 }
 
 }  // namespace gpu_reduce

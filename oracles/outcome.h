@@ -8,8 +8,20 @@
 #include "reducer/case.h"
 #include "support/overlay.h"
 #include "support/process.h"
+#include <set>
 
 namespace gpu_reduce {
+
+/// The files that a build or a run has used: those of the tree by their paths from the working
+/// folder, and tools by their real paths.
+struct Reads {
+  std::set<std::string> opened;
+  std::set<std::string> lookedAt;  ///< To see whether they are there.
+  std::set<std::string> writtenTo;  ///< Folders.
+
+  static auto fields(auto& self) { return std::tie(self.opened, self.lookedAt, self.writtenTo); }
+  Reads& operator+=(const Reads& more);
+};
 
 struct Outcome {
   enum class Ending : uint8_t {
@@ -34,8 +46,15 @@ struct Outcome {
 
   std::optional<Device> device;  ///< Where it ran, if it did.
   Seconds time{};
+  std::optional<bool> emits;  ///< Whether its PTX has the pattern, if that is all that is asked.
+  Reads reads;  ///< Of a program.
   bool repeatable = false;  ///< Whether running the same image again must give the same.
 
+  /// Those that a program has.
+  static auto fields(auto& self) {
+    return std::tie(self.ending, self.cause, self.details, self.output, self.errors, self.status,
+                    self.device, self.time, self.reads);
+  }
   bool finished() const { return ending == Ending::Finished; }
 };
 

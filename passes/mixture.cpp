@@ -66,7 +66,7 @@ Edit Mixture::Part::inWhole(Edit edit, const Case& part) const {
 }
 
 Mixture::Mixture(const Case& original, const std::set<std::string>& plain) {
-  const auto isPlain = [&](const Source& source) { return plain.contains(source.name); };
+  const auto isPlain = [&](const Source& source) { return plain.contains(source.path); };
   for (size_t index = 0; index < original.sources.size(); ++index) {
     const Source& source = original.sources[index];
     const auto part = std::ranges::find_if(parts_, [&](const Part& other) {
@@ -121,7 +121,7 @@ Case Mixture::eachPart(Case (Language::*change)(const Case&) const, Case whole) 
     const std::vector<Source> changed = (*part.language.*change)(part.of(whole)).sources;
     for (const size_t index : part.sources) {
       Source& source = whole.sources[index];
-      const auto namesake = std::ranges::find(changed, source.name, &Source::name);
+      const auto namesake = std::ranges::find(changed, source.path, &Source::path);
       source.text = namesake == changed.end() ? Blob() : namesake->text;
     }
   }

@@ -24,7 +24,7 @@ void requireShallowBrackets(const Case& original) {
     for (const text::Token& token : text::tokenize(source).code) {
       depth += token.opens() - token.closes();
       if (depth > kDeepestBracket)
-        throw Error("{}: brackets may nest at most {} deep", source.name, kDeepestBracket);
+        throw Error("{}: brackets may nest at most {} deep", source.path, kDeepestBracket);
     }
   }
 }
@@ -32,12 +32,12 @@ void requireShallowBrackets(const Case& original) {
 }  // namespace
 
 std::unique_ptr<Language> languageOf(const Case& original) {
-  if (original.sources[0].extension() == ".ptx")
+  if (original.sources[0].is(Lang::Ptx))
     return std::make_unique<ptx::PtxLanguage>();
-  if (original.sources[0].extension() == ".ll")
+  if (original.sources[0].is(Lang::Ir))
     return std::make_unique<ir::LlvmIr>();
-  const bool hasFortran = std::ranges::any_of(original.sources, fortran::isFortran, &Source::name);
-  if (!hasFortran && !cxx::isCxx(original.sources[0]))
+  const bool hasFortran = original.has(Lang::Fortran);
+  if (!hasFortran && !original.sources[0].isCFamily())
     return std::make_unique<text::PlainText>();
   try {
     requireShallowBrackets(original);
@@ -51,8 +51,7 @@ std::unique_ptr<Language> languageOf(const Case& original) {
 }
 
 bool readTogether(const Source& a, const Source& b) {
-  return (cxx::isCxx(a) && cxx::isCxx(b)) ||
-         (fortran::isFortran(a.name) && fortran::isFortran(b.name));
+  return (a.isCFamily() && b.isCFamily()) || (a.is(Lang::Fortran) && b.is(Lang::Fortran));
 }
 
 std::vector<Source> sampleOfEachLanguage() {

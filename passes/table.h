@@ -8,7 +8,7 @@
 
 namespace gpu_reduce {
 
-/// By the extension of the first source. Throws an Error if there are no passes for it.
+/// By the kind of the first source, unless any is Fortran.
 std::unique_ptr<Language> languageOf(const Case& original);
 
 /// Whether two sources are of one language that looks across files.

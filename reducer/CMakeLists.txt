@@ -1,1 +1,1 @@
-add_folder(reducer support TBB::tbb tomlplusplus::tomlplusplus)
+add_folder(reducer support TBB::tbb tomlplusplus::tomlplusplus PkgConfig::RE2)

@@ -1,55 +1,19 @@
-// A case: sources, their launch and data, and two sides that should agree. It is a value, and
-// cheap to copy.
+// A case: a tree of sources and other files, their launch and data, and two sides that should
+// agree. It is a value, and cheap to copy.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "reducer/element.h"
-#include "support/blob.h"
-#include "support/dim3.h"
-#include "support/hash.h"
+#include "support/files.h"
+#include "support/launch.h"
+#include "support/source.h"
+#include <set>
 
 namespace gpu_reduce {
 
-/// A file to shrink.
-struct Source {
-  std::string name;  ///< Without folders.
-  Blob text;         ///< With LF line ends and no byte order mark.
-
-  /// In lower case, with the dot.
-  std::string extension() const;
-
-  bool operator==(const Source&) const = default;
-};
-
-struct Argument {
-  bool isBuffer = false;
-  Element type = Element::U32;
-  /// A buffer's content or a scalar's value. A struct passed by value is a scalar of several U8.
-  Blob bytes;
-
-  static Argument buffer(Blob bytes, Element type) { return {true, type, std::move(bytes)}; }
-  static Argument scalar(uint64_t bits, Element type) {
-    return {false, type, Blob(toBytes(bits, bytesOf(type)))};
-  }
-
-  bool operator==(const Argument&) const = default;
-};
-
-struct Launch {
-  std::string kernel;  ///< May be empty if there is only one.
-  Dim3 grid, block;
-  uint32_t sharedBytes = 0;
-  std::vector<Argument> arguments;
-
-  uint64_t threads() const { return grid.volume() * block.volume(); }
-  Hash hash() const;
-};
+using Environment = std::map<std::string, std::string>;
 
 /// Results that a side states instead of computing them.
 struct Expected {
@@ -58,7 +22,13 @@ struct Expected {
 };
 
 enum class Device : uint8_t { Gpu, Interpreter, Host };
+
 std::string_view nameOf(Device device);
+
+/// In a side's commands and variables, the real folder of the case.
+constexpr std::string_view kCaseFolder = "{case}";
+
+struct WatchedBuild;
 
 struct Side {
   std::string name;                  ///< "good" or "bad"
@@ -66,8 +36,14 @@ struct Side {
   std::vector<std::string> compile;  ///< Command lines, each fed the output of the one before.
   std::string executable;  ///< What the last of them writes, if it takes no {out}, as with make.
   std::optional<Device> run;
-  std::map<std::string, std::string> environment;
+  Environment environment;
   std::optional<Expected> expected;
+
+  fs::path typedIn;  ///< The folder from which the user's relative paths start.
+  /// The lines of known compilers that the first command comes to, behind any wrapper or build.
+  std::vector<Words> drivers;
+  /// Only if the commands are the user's own build, and its steps were seen.
+  std::shared_ptr<const WatchedBuild> watched;
 };
 
 struct Tolerance {
@@ -79,23 +55,44 @@ struct Tolerance {
 
 /// What a whole program is given, on either side.
 struct Invocation {
-  std::vector<std::string> arguments;
+  Words arguments;
   std::string input;  ///< The one among the files that is its standard input, if any.
-  /// By their paths in the folders where it is built and run.
-  std::map<std::string, Blob> files;
+  Files files;        ///< For its build, and for its run.
+
+  static auto fields(auto& self) { return std::tie(self.arguments, self.input, self.files); }
 };
 
-/// The part of a case that no edit changes.
+/// The part of a case that no edit changes. Commands and programs run in one folder of the tree,
+/// the working folder, and the paths of sources and files are relative to that.
 struct Setup {
   Side good{.name = "good"}, bad{.name = "bad"};
   Invocation invocation;
   Tolerance tolerance;
   std::string emits;  ///< If set, the symptom is this pattern in the bad side's PTX.
 
-  std::filesystem::path folder;           ///< Absolute: what {case} stands for.
+  Files included;  ///< What compilers read beside the sources: headers and modules.
+  Files tools;     ///< Scripts and the like, which run where they are. By their real paths.
+  int capability = 90;  ///< Of the GPU. It chooses among the targets of a line.
+  Words libraries;     ///< What the link needs, in GCC's spelling.
+  Words unknownFlags;  ///< Those that the sources' flags lack, since their meaning is not known.
+
+  fs::path folder = fs::current_path();  ///< What {case} stands for.
+  fs::path root = folder;                ///< The real top of the tree.
+  fs::path directory;                    ///< The working folder, from there.
+  /// A working folder on disk, for the built-in parsers. After a build it has what that generated.
+  fs::path base = folder;
+  std::shared_ptr<const void> baseOwner;  ///< If that is a temporary folder.
+
   std::string launchOrigin, emitsOrigin;  ///< Where the user gave these, for messages.
-  /// The files that the case was read from, sources first and in their order.
-  std::vector<std::filesystem::path> inputs;
+  std::vector<fs::path> inputs;           ///< The files that the case was read from.
+
+  fs::path workingFolder() const { return normal(root / directory); }
+  /// Moves the top of the tree up, if the path leads above it.
+  void makeRoomFor(const fs::path& path);
+  /// The real files and folders that the sides name through {case}.
+  std::set<fs::path> namedPaths() const;
+  /// With {case} replaced.
+  Environment variablesOf(const Side& side) const;
 };
 
 struct Case {
@@ -103,6 +100,13 @@ struct Case {
   std::optional<Launch> launch;  ///< Without one, the case is a whole program.
   std::shared_ptr<const Setup> setup = std::make_shared<Setup>();
 
+  /// Whether any source is in that language.
+  bool has(Lang language) const;
+  Case with(Setup other) const {
+    return {sources, launch, std::make_shared<Setup>(std::move(other))};
+  }
+
+  /// With their flags.
   Hash sourcesHash() const;
   /// Of all that an edit can change.
   Hash hash() const;

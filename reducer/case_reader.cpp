@@ -5,16 +5,16 @@
 
 #include <algorithm>
 
-#include "reducer/attachments.h"
+#include "reducer/paths.h"
 #include "reducer/case_table.h"
 #include "reducer/npy.h"
 #include "support/error.h"
+#include "reducer/privacy.h"
+#include "reducer/tree_reader.h"
 
 namespace gpu_reduce {
 namespace {
 
-constexpr uint64_t kSourceLimit = uint64_t{256} << 20;
-constexpr uint64_t kBufferLimit = uint64_t{64} << 30;
 constexpr uint64_t kThreadLimit = uint64_t{1} << 40;
 
 Dim3 readExtent(const Field& field, Dim3 most) {
@@ -61,39 +61,46 @@ Device readDevice(const Field& field) {
 
 class CaseReader {
  public:
-  explicit CaseReader(const CaseFlags& flags) : table_(flags) { setup_.folder = table_.folder; }
+  explicit CaseReader(const CaseFlags& flags) : table_(flags) { setup_.base = setup_.root = setup_.folder = table_.folder; }
 
   Case read();
 
  private:
-  fs::path pathIn(const Field& field) const;
-  std::string load(const Field& field, const fs::path& path, uint64_t limit);
-
+  void readDirectory(const Field& field);
   std::vector<Source> readSources(const Field& root);
   Launch readLaunch(const Field& table);
   Argument readArgument(const Field& table);
   Argument readBuffer(const Field& file);
-  void readProgram(const Field& table, const Case& program);
-  std::string readProgramFile(const Field& field, const Case& program);
+  void readProgram(const Field& table);
   void readSide(const Field& root, Side& side);
   Expected readExpected(const Field& field);
   void readSymptom(const Field& table);
 
   CaseTable table_;
   Setup setup_;
+  TreeReader tree_{setup_};
+  const Identity identity_ = Identity::ours();
 };
 
 Case CaseReader::read() {
   const Field root(table_.root, "the case");
   if (const auto version = root.find("version"); version && version->count(1, INT32_MAX) != 1)
     version->fail("this gpu-reduce reads cases of version 1; install a newer one");
-  root.allowOnly({"version", "sources", "launch", "program", "good", "bad", "symptom"});
+  root.allowOnly({"version", "directory", "sources", "launch", "program", "good", "bad", "symptom"});
 
+  if (const auto directory = root.find("directory"))
+    readDirectory(*directory);
   Case result{.sources = readSources(root)};
   if (const auto launch = root.find("launch"))
     result.launch = readLaunch(*launch);
-  if (const auto program = root.find("program"))
-    readProgram(*program, result);
+  if (const auto program = root.find("program")) {
+    // The files may be those of a kernel's build.
+    if (result.launch && (program->find("args") || program->find("stdin")))
+      program->fail("a case is one kernel or a whole program; remove [launch] or [program]");
+    readProgram(*program);
+  }
+  for (const Source& source : result.sources)
+    setup_.invocation.files.erase(source.path);
   readSide(root, setup_.good);
   readSide(root, setup_.bad);
   if (const auto symptom = root.find("symptom"))
@@ -104,37 +111,24 @@ Case CaseReader::read() {
   return result;
 }
 
-fs::path CaseReader::pathIn(const Field& field) const {
-  return (table_.folder / field.string()).lexically_normal();
+void CaseReader::readDirectory(const Field& field) {
+  setup_.base = tree_.pathIn(field);
+  if (!isBelow(setup_.folder, setup_.base))
+    field.fail("'directory' must be a folder inside that of the case");
+  if (setup_.base != setup_.folder)
+    setup_.directory = relativeTo(setup_.folder, setup_.base);
 }
 
-std::string CaseReader::load(const Field& field, const fs::path& path, uint64_t limit) {
-  std::error_code error;
-  const uint64_t size = fs::file_size(path, error);
-  if (error)
-    field.fail(fmt::format("cannot read {}: {}; correct the path{}", path.native(), error.message(),
-                           field.fromFile() ? ", which is relative to the case file" : ""));
-  if (size > limit)
-    field.fail(fmt::format("{} is larger than the limit of {} MiB", path.native(), limit >> 20));
-  setup_.inputs.push_back(path);
-  return readFile(path);
-}
-
+/// None if a build is to say what they are.
 std::vector<Source> CaseReader::readSources(const Field& root) {
+  const bool isBuilt = table_.root["good"]["executable"] || table_.root["bad"]["executable"];
   const std::optional<Field> list = root.find("sources");
-  if (!list || list->list().empty())
+  if (list && !list->list().empty())
+    return tree_.readSources(*list, /*isFixed=*/isBuilt || !setup_.directory.empty());
+  if (!isBuilt)
     list.value_or(root).fail("there is nothing to shrink; add sources = [\"k.ptx\"]");
-  std::vector<Source> sources;
-  for (const Field& field : list->list()) {
-    const fs::path path = pathIn(field);
-    const std::string text = load(field, path, kSourceLimit);
-    if (text.find('\0') != std::string::npos)
-      field.fail(fmt::format("{} is binary or UTF-16; save it as UTF-8 text", path.native()));
-    if (std::ranges::find(sources, path.filename().native(), &Source::name) != sources.end())
-      field.fail(fmt::format("two sources are called {}; rename one", path.filename().native()));
-    sources.push_back({path.filename(), Blob(normalised(text))});
-  }
-  return sources;
+  addProjectFiles(filesBelow(setup_.folder), setup_);
+  return {};
 }
 
 Launch CaseReader::readLaunch(const Field& table) {
@@ -194,9 +188,9 @@ Argument CaseReader::readArgument(const Field& table) {
 }
 
 Argument CaseReader::readBuffer(const Field& file) {
-  const fs::path path = pathIn(file);
-  const Blob bytes(load(file, path, kBufferLimit));
-  if (Source{path.filename()}.extension() != ".npy")
+  const fs::path path = tree_.pathIn(file);
+  const Blob bytes(tree_.load(file, path, kBufferLimit));
+  if (!llvm::StringRef(path.native()).ends_with_insensitive(".npy"))
     return Argument::buffer(bytes, Element::U32);
   try {
     return parseNpy(bytes);
@@ -205,31 +199,19 @@ Argument CaseReader::readBuffer(const Field& file) {
   }
 }
 
-void CaseReader::readProgram(const Field& table, const Case& program) {
+void CaseReader::readProgram(const Field& table) {
   table.allowOnly({"args", "stdin", "files"});
-  if (program.launch)
-    table.fail("a case is one kernel or a whole program; remove [launch] or [program]");
   if (const auto arguments = table.find("args"))
     for (const Field& argument : arguments->list())
-      setup_.invocation.arguments.push_back(argument.string());
-  if (const auto input = table.find("stdin"))
-    setup_.invocation.input = readProgramFile(*input, program);
+      setup_.invocation.arguments.push_back(identity_.expand(argument.string()));
+  if (const auto input = table.find("stdin")) {
+    if (!fs::exists(tree_.pathIn(*input)) || fs::is_directory(tree_.pathIn(*input)))
+      tree_.load(*input, tree_.pathIn(*input), 0);  // Which says what is wrong with it.
+    setup_.invocation.input = tree_.readFiles(*input);
+  }
   if (const auto files = table.find("files"))
     for (const Field& file : files->list())
-      readProgramFile(file, program);
-}
-
-/// Returns the path that the program knows it by: for a file from outside the case, its bare name.
-std::string CaseReader::readProgramFile(const Field& field, const Case& program) {
-  const fs::path path = pathIn(field), relative = path.lexically_relative(table_.folder);
-  const Blob content(load(field, path, kBufferLimit));
-  std::string name = *relative.begin() == ".." ? path.filename() : relative;
-  if (name == "case.toml" || name == "result.json" ||
-      std::ranges::count(program.sources, name, &Source::name) > 0)
-    field.fail(
-        fmt::format("{} is the name of a source, or of a file of the case; rename it", name));
-  setup_.invocation.files[name] = content;
-  return name;
+      tree_.readFiles(file);
 }
 
 void CaseReader::readSide(const Field& root, Side& side) {
@@ -241,13 +223,17 @@ void CaseReader::readSide(const Field& root, Side& side) {
                     side.name));
   table->allowOnly({"compile", "executable", "run", "env", "expected"});
   const std::optional<Field> compile = table->find("compile");
+  const std::string directory = table_.root["directory"].value_or("");
   side.origin = compile.value_or(*table).origin();
 
   for (const Field& stage : compile ? compile->list() : std::vector<Field>()) {
     const std::string command = stage.string();
     try {
-      const fs::path base = stage.fromFile() ? table_.folder : fs::current_path();
-      side.compile.push_back(anchorPaths(command, base, setup_));
+      if (splitCommandLine(command).empty())
+        throw Error("the command is empty; name a compiler, or leave it out to run PTX as it is");
+      side.typedIn = stage.fromFile() ? normal(setup_.folder / directory) : fs::current_path();
+      side.compile.push_back(
+          rewriteWords(command, [&](const std::string& word) { return identity_.expand(word); }));
     } catch (const Error& error) {
       stage.fail(error.what());
     }
@@ -258,7 +244,7 @@ void CaseReader::readSide(const Field& root, Side& side) {
     side.run = readDevice(*run);
   if (const auto environment = table->find("env"))
     for (const Field& variable : environment->entries())
-      side.environment[variable.name()] = variable.string();
+      side.environment[variable.name()] = identity_.expand(variable.string());
   if (const auto expected = table->find("expected")) {
     if (table->entries().size() > 1)
       expected->fail("'expected' takes the place of 'compile', 'run' and 'env'; remove those");
@@ -267,7 +253,7 @@ void CaseReader::readSide(const Field& root, Side& side) {
 }
 
 Expected CaseReader::readExpected(const Field& field) {
-  const fs::path folder = pathIn(field);
+  const fs::path folder = tree_.pathIn(field);
   Expected expected;
   std::error_code error;
   for (const fs::path& path : fs::directory_iterator(folder, error)) {
@@ -275,12 +261,12 @@ Expected CaseReader::readExpected(const Field& field) {
     llvm::StringRef number = name;
     size_t position = 0;
     if (name == "stdout.txt")
-      expected.output = normalised(load(field, path, kSourceLimit));
+      expected.output = normalised(tree_.load(field, path, kSourceLimit));
     else if (name == "stderr.txt")
-      expected.errors = normalised(load(field, path, kSourceLimit));
+      expected.errors = normalised(tree_.load(field, path, kSourceLimit));
     else if (number.consume_front("arg") && number.consume_back(".bin") &&
              llvm::to_integer(number, position, 10))
-      expected.buffers[position] = Blob(load(field, path, kBufferLimit));
+      expected.buffers[position] = Blob(tree_.load(field, path, kBufferLimit));
   }
   if (expected.buffers.empty() && !expected.output)
     field.fail(fmt::format("found no argN.bin or stdout.txt in {}; 'gpu-reduce run' writes them",

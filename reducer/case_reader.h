@@ -11,7 +11,7 @@
 namespace gpu_reduce {
 
 struct CaseFlags {
-  /// A folder with a case.toml, a .toml file, or source files.
+  /// A folder with a case.toml, a .toml file, source files and folders, or a project's folder.
   std::vector<fs::path> paths;
   /// By the flag's name without dashes, with a value for each time that it was given.
   std::map<std::string, std::vector<std::string>> values;
@@ -27,7 +27,8 @@ const std::vector<CaseFlag>& caseFlags();
 /// The text as if it had been saved on Unix.
 std::string normalised(std::string_view text);
 
-/// Flags replace what the file says. Throws an Error with the file, the line and the remedy.
+/// As it is stated: see completed() for what its compilers add. Flags replace what the file says.
+/// Throws an Error with the file, the line and the remedy.
 Case readCase(const CaseFlags& flags);
 
 }  // namespace gpu_reduce

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/output_folder.h"
 
 namespace gpu_reduce {
 namespace {
@@ -73,7 +74,9 @@ void applyFlag(toml::table& root, const CaseFlag& flag, const std::vector<std::s
   const std::string_view key = flag.key;
   toml::array values;
   for (const std::string& text : texts) {
-    if (key == "args")
+    if (key == "stdin")
+      values.push_back(fs::absolute(text).native());
+    else if (flag.name == std::string_view("arg"))
       values.push_back(argumentFrom(text));
     else if (key == "grid" || key == "block")
       std::ranges::for_each(llvm::SmallVector<llvm::StringRef>(llvm::split(text, ',')),
@@ -90,6 +93,21 @@ void applyFlag(toml::table& root, const CaseFlag& flag, const std::vector<std::s
     table->insert_or_assign(key, std::move(values));
 }
 
+/// Returns the folder that holds them all.
+fs::path addSources(toml::table& root, const std::vector<fs::path>& paths) {
+  toml::array sources;
+  std::vector<fs::path> files;
+  for (const fs::path& given : paths) {
+    const fs::path path = fs::is_directory(given)
+                              ? fs::canonical(given) / ""
+                              : fs::weakly_canonical(fs::absolute(given).parent_path()) / given.filename();
+    sources.push_back(path.native());
+    files.push_back(path.has_filename() ? path : path / "*");
+  }
+  root.insert("sources", std::move(sources));
+  return commonFolder(files);
+}
+
 }  // namespace
 
 const std::vector<CaseFlag>& caseFlags() {
@@ -98,6 +116,9 @@ const std::vector<CaseFlag>& caseFlags() {
       {"bad", "bad", "compile", "the bad side's compiler command; repeat for a chain"},
       {"good-run", "good", "run", "where the good side runs: gpu, interpreter or host"},
       {"bad-run", "bad", "run", "where the bad side runs"},
+      {"executable", "good", "executable", "the program that the sides write, if they are builds such as make"},
+      {"program-arg", "program", "args", "the program's next argument"},
+      {"stdin", "program", "stdin", "the file that is the program's standard input"},
       {"kernel", "launch", "kernel", "the kernel's name, if there are several"},
       {"grid", "launch", "grid", "blocks: X, X,Y or X,Y,Z (default 1)"},
       {"block", "launch", "block", "threads in a block: X, X,Y or X,Y,Z"},
@@ -119,23 +140,33 @@ CaseTable::CaseTable(const CaseFlags& flags) {
     throw Error("{} does not exist; name a folder with a case.toml, or source files",
                 first.native());
 
-  if (fs::is_directory(first) || Source{first.filename()}.extension() == ".toml") {
+  const bool isFolder = fs::is_directory(first), isBuilt = flags.values.contains("executable");
+  const bool hasSides = flags.values.contains("good") || flags.values.contains("bad");
+  if (isFolder ? fs::exists(first / "case.toml") || !hasSides
+               : llvm::StringRef(first.native()).ends_with_insensitive(".toml")) {
     if (flags.paths.size() > 1)
       throw Error("one case at a time, please: {} follows {}", flags.paths[1].native(),
                   first.native());
-    file = fs::is_directory(first) ? first / "case.toml" : first;
+    file = isFolder ? first / "case.toml" : first;
+    if (file.filename() == "case.toml")
+      file = OutputFolder::wholeIn(file.parent_path()) / "case.toml";
+    if (isFolder && !fs::exists(file))
+      throw Error("{} has no case.toml; for a project, give its builds with --good, --bad and --executable",
+                  first.native());
     root = parseFile(file);
+    folder = fs::canonical(fs::absolute(file).parent_path());
+  } else if (isFolder && isBuilt && flags.paths.size() == 1) {
+    folder = fs::canonical(first);
   } else {
-    toml::array sources;
-    for (const fs::path& path : flags.paths)
-      sources.push_back(fs::absolute(path).native());
-    root.insert("sources", std::move(sources));
+    folder = addSources(root, flags.paths);
+    if (isBuilt)
+      folder = fs::current_path();
   }
-  folder = fs::canonical(fs::absolute(file.empty() ? first : file).parent_path());
-
   for (const CaseFlag& flag : caseFlags())
     if (const auto given = flags.values.find(flag.name); given != flags.values.end())
       applyFlag(root, flag, given->second);
+  if (isBuilt)
+    applyFlag(root, {"executable", "bad", "executable"}, flags.values.at("executable"));
 }
 
 std::string Field::origin() const {

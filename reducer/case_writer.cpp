@@ -1,24 +1,18 @@
 #include "reducer/case_writer.h"
 
-#include <fcntl.h>
 #include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
-#include <sys/file.h>
 #include <toml++/toml.h>
 
 #include <functional>
 #include <sstream>
+#include "reducer/privacy.h"
+#include <llvm/ADT/STLExtras.h>
+#include <fmt/format.h>
 
-#include "support/error.h"
 
 namespace gpu_reduce {
 namespace {
-
-/// Where changed files wait while case.toml still names the old ones.
-constexpr std::string_view kStaging = ".next/";
-
-/// Takes a file that the case file names, and returns the path by which to name it.
-using Place = std::function<std::string(const std::string& name, const Blob& content)>;
 
 std::string quote(const std::string& text) {
   std::ostringstream stream;
@@ -30,19 +24,34 @@ std::string listOf(const std::vector<std::string>& texts) {
   return "[" + llvm::join(llvm::map_range(texts, quote), ", ") + "]";
 }
 
+/// Under that name or, if the tree has a file called so, another. Returns the name.
+std::string add(Files& files, std::string name, const Blob& content) {
+  while (!files.emplace(name, File{content}).second)
+    name.insert(0, "_");
+  return name;
+}
+
+/// A name that no folder or file at the top has.
+std::string freeFolder(const Files& files, std::string name) {
+  const auto isTaken = [&](const std::string& path) { return *fs::path(path).begin() == name; };
+  while (llvm::any_of(llvm::make_first_range(files), isTaken))
+    name.insert(0, "_");
+  return name;
+}
+
 std::string describe(Dim3 extent) {
   if (extent.z != 1)
     return fmt::format("[{}, {}, {}]", extent.x, extent.y, extent.z);
   return extent.y != 1 ? fmt::format("[{}, {}]", extent.x, extent.y) : fmt::to_string(extent.x);
 }
 
-std::string describe(const Argument& argument, size_t position, const Place& place) {
+std::string describe(const Argument& argument, size_t position, Files& files) {
   const std::string_view type = nameOf(argument.type);
   const Blob& bytes = argument.bytes;
   if (argument.isBuffer) {
     const std::string content =
         bytes.allZeros() ? fmt::format("zeros = {}", bytes.size())
-                         : "file = " + quote(place(fmt::format("in{}.bin", position), bytes));
+                         : "file = " + quote(add(files, fmt::format("in{}.bin", position), bytes));
     return argument.type == Element::U32 ? fmt::format("{{ {} }},", content)
                                          : fmt::format("{{ {}, type = \"{}\" }},", content, type);
   }
@@ -55,7 +64,7 @@ std::string describe(const Argument& argument, size_t position, const Place& pla
   return fmt::format("{{ {} = {} }},", type, value.starts_with("0x") ? quote(value) : value);
 }
 
-std::string describe(const Launch& launch, const Place& place) {
+std::string describe(const Launch& launch, Files& files) {
   std::string text = "\n[launch]\n";
   if (!launch.kernel.empty())
     text += fmt::format("kernel = {}\n", quote(launch.kernel));
@@ -64,46 +73,55 @@ std::string describe(const Launch& launch, const Place& place) {
     text += fmt::format("shared = {}\n", launch.sharedBytes);
   text += "args = [\n";
   for (size_t i = 0; i < launch.arguments.size(); ++i)
-    text += fmt::format("  {}\n", describe(launch.arguments[i], i, place));
+    text += fmt::format("  {}\n", describe(launch.arguments[i], i, files));
   return text + "]\n";
 }
 
-/// The program finds its files by name, so they are never staged.
-std::string describe(const Invocation& invocation) {
-  std::vector<std::string> files;
-  for (const auto& [name, content] : invocation.files)
-    if (name != invocation.input)
-      files.push_back(name);
+std::string describeProgram(const Case& of, const Identity& identity) {
+  const Setup& setup = *of.setup;
+  const Invocation& invocation = setup.invocation;
+  Words files, arguments;
+  for (const auto& [name, file] : invocation.files)
+    if (name != invocation.input && std::ranges::count(of.sources, name, &Source::path) == 0)
+      files.push_back(normal(setup.directory / name));
+  for (const std::string& argument : invocation.arguments)
+    arguments.push_back(identity.withPlaceholders(argument));
   std::string text;
-  if (!invocation.arguments.empty())
-    text += fmt::format("args = {}\n", listOf(invocation.arguments));
+  if (!arguments.empty())
+    text += fmt::format("args = {}\n", listOf(arguments));
   if (!invocation.input.empty())
-    text += fmt::format("stdin = {}\n", quote(invocation.input));
+    text += fmt::format("stdin = {}\n", quote(normal(setup.directory / invocation.input)));
   if (!files.empty())
     text += fmt::format("files = {}\n", listOf(files));
   return text.empty() ? text : "\n[program]\n" + text;
 }
 
-std::string describe(const Side& side, const std::optional<Expected>& expected,
-                     const Place& place) {
+std::string describe(const Expected& expected, Files& files) {
+  const std::string folder = freeFolder(files, "expected");
+  for (const auto& [position, bytes] : expected.buffers)
+    files[fmt::format("{}/arg{}.bin", folder, position)] = {bytes};
+  if (expected.errors)
+    files[folder + "/stderr.txt"] = {Blob(*expected.errors)};
+  files[folder + "/stdout.txt"] = {Blob(expected.output.value_or(""))};
+  return fmt::format("expected = {}\n", quote(folder));
+}
+
+std::string describe(const Side& side, const Identity& identity, Files& files) {
   std::string text = fmt::format("\n[{}]\n", side.name);
-  if (expected) {
-    for (const auto& [position, bytes] : expected->buffers)
-      place(fmt::format("expected/arg{}.bin", position), bytes);
-    if (expected->errors)
-      place("expected/stderr.txt", Blob(*expected->errors));
-    const fs::path output = place("expected/stdout.txt", Blob(expected->output.value_or("")));
-    return text + fmt::format("expected = {}\n", quote(output.parent_path()));
-  }
-  if (!side.compile.empty())
-    text += fmt::format("compile = {}\n",
-                        side.compile.size() == 1 ? quote(side.compile[0]) : listOf(side.compile));
+  if (side.expected)
+    return text + describe(*side.expected, files);
+  const auto hide = [&](const std::string& word) { return identity.withPlaceholders(word); };
+  Words lines;
+  for (const std::string& line : side.compile)
+    lines.push_back(rewriteWords(line, hide));
+  if (!lines.empty())
+    text += fmt::format("compile = {}\n", lines.size() == 1 ? quote(lines[0]) : listOf(lines));
   if (!side.executable.empty())
     text += fmt::format("executable = {}\n", quote(side.executable));
   if (side.run)
     text += fmt::format("run = \"{}\"\n", nameOf(*side.run));
   for (const auto& [name, value] : side.environment)
-    text += fmt::format("env.{} = {}\n", quote(name), quote(value));
+    text += fmt::format("env.{} = {}\n", quote(name), quote(hide(value)));
   return text;
 }
 
@@ -120,134 +138,83 @@ std::string describeSymptom(const Setup& setup) {
   return text.empty() ? text : "\n[symptom]\n" + text;
 }
 
-Blob caseFile(const Case& of, const Attachments& attachments, const Place& place) {
-  std::vector<std::string> sources;
-  sources.reserve(of.sources.size());
-  for (const Source& source : of.sources)
-    sources.push_back(place(source.name, source.text));
-  std::string text = fmt::format("version = 1\nsources = {}\n", listOf(sources));
-  if (of.launch)
-    text += describe(*of.launch, place);
-  text += describe(of.setup->invocation);
-  text += describe(attachments.good, of.setup->good.expected, place);
-  text += describe(attachments.bad, of.setup->bad.expected, place);
-  return Blob(text + describeSymptom(*of.setup));
-}
+/// Where the real files and folders that {case} leads to lie in a layout. Those outside the tree keep
+/// as much of their paths as tells them apart.
+class Places {
+ public:
+  Places(const Setup& setup, const Files& tree)
+      : folder_(setup.folder),
+        top_(isBelow(setup.root, setup.folder) ? setup.root : setup.folder),
+        outside_(freeFolder(tree, "tools")) {
+    std::vector<fs::path> all{top_ / "*"};
+    llvm::append_range(all, llvm::make_first_range(setup.tools));
+    above_ = commonFolder(all);
+  }
 
-[[noreturn]] void refuseBusy(const fs::path& folder) {
-  throw Error("another gpu-reduce is writing to {}; wait for it, or choose another folder with -o",
-              folder.native());
-}
+  fs::path of(const fs::path& real) const {
+    return normal(isBelow(top_, real) ? relativeTo(top_, real) : outside_ / relativeTo(above_, real));
+  }
 
-/// The lock ends with its holder, however that ends. Some network file systems have no locks.
-Descriptor lock(const fs::path& folder, const fs::path& knownAs) {
-  Descriptor descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (flock(descriptor.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    refuseBusy(knownAs);
-  return descriptor;
-}
+  Side relocate(Side side) const {
+    for (std::string& line : side.compile)
+      line = rewriteWords(line, [&](const std::string& word) { return relocate(word); });
+    for (auto& [name, value] : side.environment)
+      value = relocate(value);
+    return side;
+  }
+
+ private:
+  std::string relocate(llvm::StringRef word) const {
+    std::string result;
+    for (size_t at = 0; (at = word.find(kCaseFolder)) != word.npos;) {
+      result += word.take_front(at + kCaseFolder.size());
+      word = word.drop_front(at + kCaseFolder.size());
+      fs::path real = folder_;
+      while (word.consume_front("/.."))
+        real = real.parent_path();
+      if (const fs::path place = of(real); place != ".")
+        result += "/" + place.native();
+    }
+    return result + word.str();
+  }
+
+  fs::path folder_, top_, outside_, above_;
+};
 
 }  // namespace
 
-CaseWriter::CaseWriter(fs::path folder, const Case& original)
-    : folder_(std::move(folder)), attachments_(*original.setup) {
-  std::error_code error;
-  for (const fs::path& input : original.setup->inputs)
-    if (fs::equivalent(input.parent_path(), folder_, error))
-      throw Error("{} holds the input, which is never changed; choose another folder with -o",
-                  folder_.native());
-  if (fs::exists(folder_) && !fs::is_directory(folder_))
-    throw Error("{} is not a folder; choose one with -o", folder_.native());
-  if (fs::exists(folder_))
-    lock_ = lock(folder_, folder_);
-  if (fs::exists(folder_ / "result.json", error))
-    return;
-  const auto refuseIfPresent = [&](const std::string& name, const Blob&) {
-    if (fs::exists(folder_ / name, error))
-      throw Error("{} already holds {}, and no earlier result; choose a new folder with -o",
-                  folder_.native(), name);
-    return name;
-  };
-  refuseIfPresent("case.toml", caseFile(original, attachments_, refuseIfPresent));
-  for (const auto& [name, path] : attachments_.files)
-    refuseIfPresent(name, {});
-  for (const auto& [name, content] : original.setup->invocation.files)
-    refuseIfPresent(name, content);
+Layout::Layout(const Case& of) {
+  const Setup& setup = *of.setup;
+  for (const Files* part : {&setup.included, &setup.invocation.files})
+    for (const auto& [path, file] : *part)
+      files[normal(setup.directory / path)] = file;
+  for (const Source& source : of.sources)
+    files[normal(setup.directory / source.path)] = {source.text};
+  const Places places(setup, files);
+  for (const auto& [path, file] : setup.tools)
+    files.emplace(places.of(path), file);
+  good = places.relocate(setup.good);
+  bad = places.relocate(setup.bad);
 }
 
-void CaseWriter::put(const fs::path& name, const Blob& content, bool executable) const {
-  replaceFile(folder_ / name, content.view(), executable);
-}
-
-void CaseWriter::save(const Case& best, const std::string& result) {
-  if (lock_.get() < 0)
-    create(best, result);
-  else
-    update(best, result);
-}
-
-/// A new folder gets its name only once it holds a whole case.
-void CaseWriter::create(const Case& best, const std::string& result) {
-  const fs::path folder = (fs::weakly_canonical(folder_) / "").parent_path();
-  folder_ = folder.parent_path() / ("." + folder.filename().native() + ".draft");
-  std::error_code error;
-  if (fs::create_directories(folder_, error); error)
-    throw Error("cannot make {}: {}; choose another folder with -o", folder.native(),
-                error.message());
-  lock_ = lock(folder_, folder);
-  try {
-    for (const fs::path& stale : fs::directory_iterator(folder_))
-      fs::remove_all(stale);
-    update(best, result);
-    if (fs::rename(folder_, folder, error); error)
-      refuseBusy(folder);
-  } catch (...) {
-    fs::remove_all(folder_, error);
-    throw;
-  }
-  folder_ = folder;
-}
-
-void CaseWriter::update(const Case& best, const std::string& result) {
-  saveResult(result);
-  if (!std::exchange(attached_, true)) {
-    for (const auto& [name, content] : best.setup->invocation.files)
-      put(name, content);
-    for (const auto& [name, path] : attachments_.files)
-      put(name, Blob(readFile(path)),
-          (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none);
-  }
-
-  // Only one file can be replaced atomically. So case.toml first points to staged copies of the
-  // files that change, and back to their plain names once those have been replaced.
-  std::map<std::string, Blob> files, staged;
-  const auto stage = [&](const std::string& name, const Blob& content) {
-    const auto old = written_.find(name);
-    const bool movesWithItsFolder = name.starts_with("expected/");
-    if (old != written_.end() && old->second == content && !movesWithItsFolder)
-      return name;
-    if (!fs::exists(folder_ / name) && !movesWithItsFolder) {
-      put(name, content);
-      return name;
-    }
-    staged[name] = content;
-    put(std::string(kStaging) + name, content);
-    return std::string(kStaging) + name;
-  };
-  const auto keep = [&](const std::string& name, const Blob& content) {
-    files[name] = content;
-    return name;
-  };
-  const Blob final = caseFile(best, attachments_, keep);
-  put("case.toml", caseFile(best, attachments_, stage));
-  for (const auto& [name, content] : written_)
-    if (!files.contains(name))
-      fs::remove(folder_ / name);
-  for (const auto& [name, content] : staged)
-    put(name, content);
-  put("case.toml", final);
-  fs::remove_all(folder_ / kStaging);
-  written_ = std::move(files);
+Files filesOf(const Case& of) {
+  const Setup& setup = *of.setup;
+  const Identity identity = Identity::ours();
+  Layout layout(of);
+  Words sources;
+  for (const Source& source : of.sources)
+    sources.push_back(normal(setup.directory / source.path));
+  std::string text = "version = 1\n";
+  if (!setup.directory.empty())
+    text += fmt::format("directory = {}\n", quote(setup.directory));
+  text += fmt::format("sources = {}\n", listOf(sources));
+  if (of.launch)
+    text += describe(*of.launch, layout.files);
+  text += describeProgram(of, identity);
+  for (const Side* side : {&layout.good, &layout.bad})
+    text += describe(*side, identity, layout.files);
+  layout.files["case.toml"] = {Blob(text + describeSymptom(setup))};
+  return std::move(layout.files);
 }
 
 }  // namespace gpu_reduce

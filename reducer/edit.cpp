@@ -143,9 +143,10 @@ Case apply(const Case& original, const Edit& edit) {
   const Edit ordered = Combination(edit).merged();
   Case result{.setup = original.setup};
   for (size_t i = 0; i < original.sources.size(); ++i) {
-    const Source& source = original.sources[i];
-    if (!ordered.droppedSources.contains(i))
-      result.sources.push_back({source.name, patched(source.text, i, ordered.patches)});
+    if (ordered.droppedSources.contains(i))
+      continue;
+    Source& source = result.sources.emplace_back(original.sources[i]);
+    source.text = patched(source.text, i, ordered.patches);
   }
   if (original.launch)
     result.launch = changed(*original.launch, ordered);

@@ -20,7 +20,7 @@ KeptRegions::KeptRegions(const Case& of) {
       const size_t marker = text.find(kEnd, keep);
       if (marker == kNone)
         throw Error("{}:{}: '{}' has no end; add a comment '{}' after the code to keep",
-                    source.name, 1 + std::ranges::count(text.substr(0, keep), '\n'), kKeep, kEnd);
+                    source.path, 1 + std::ranges::count(text.substr(0, keep), '\n'), kKeep, kEnd);
       const size_t begin = text.rfind('\n', keep) + 1;
       const size_t end = std::min(text.find('\n', marker), text.size());
       regions_.push_back({index, begin, source.text.slice(begin, end - begin)});

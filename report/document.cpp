@@ -4,7 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "oracles/compilers/families.h"
+#include "oracles/toolchain/families.h"
 
 namespace gpu_reduce::report {
 namespace {

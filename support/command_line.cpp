@@ -57,4 +57,23 @@ std::string joinCommandLine(const std::vector<std::string>& words) {
   return llvm::join(llvm::map_range(words, quoted), " ");
 }
 
+std::string rewriteWords(const std::string& line,
+                         const std::function<std::string(const std::string&)>& rewrite) {
+  const Words words = splitCommandLine(line);
+  Words rewritten;
+  std::ranges::transform(words, std::back_inserter(rewritten), rewrite);
+  return rewritten == words ? line : joinCommandLine(rewritten);
+}
+
+std::string substitute(std::string_view text, std::string_view placeholder,
+                       std::string_view value) {
+  return llvm::join(llvm::split(text, placeholder), value);
+}
+
+Words substitute(Words words, std::string_view placeholder, std::string_view value) {
+  for (std::string& word : words)
+    word = substitute(word, placeholder, value);
+  return words;
+}
+
 }  // namespace gpu_reduce

@@ -6,6 +6,8 @@
 
 #include "support/error.h"
 #include "support/out_of_space.h"
+#include <algorithm>
+#include <llvm/ADT/SmallString.h>
 
 namespace gpu_reduce {
 
@@ -38,16 +40,61 @@ void writeFile(const fs::path& path, std::string_view content, bool executable) 
     throw Error("cannot write {}: {}", path.native(), error.message());
 }
 
-void replaceFile(const fs::path& path, std::string_view content, bool executable) {
-  const fs::path draft = path.parent_path() / ("." + path.filename().native() + ".draft");
+void replaceFile(const fs::path& path, std::string_view content) {
+  llvm::SmallString<128> draft;
+  llvm::sys::fs::createUniquePath(path.native() + ".%%%%%%%%%%%%", draft, /*MakeAbsolute=*/false);
   try {
-    writeFile(draft, content, executable);
-    fs::rename(draft, path);
+    writeFile(draft.c_str(), content);
+    fs::permissions(draft.c_str(), fs::status(path).permissions());
+    fs::rename(draft.c_str(), path);
   } catch (...) {
     std::error_code ignored;
-    fs::remove(draft, ignored);
+    fs::remove(draft.c_str(), ignored);
     throw;
   }
+}
+
+Hash hashOf(const Files& files) {
+  Hasher hasher;
+  for (const auto& [name, file] : files)
+    hasher.add(name).add(file.content.hash());
+  return hasher.finish();
+}
+
+bool isExecutable(const fs::path& path) {
+  return (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+}
+
+File loadFile(const fs::path& path) { return {Blob(readFile(path)), isExecutable(path)}; }
+
+void writeFiles(const fs::path& folder, const Files& files) {
+  for (const auto& [name, file] : files)
+    writeFile(normal(folder / name), file.content.view(), file.executable);
+}
+
+fs::path normal(const fs::path& path) {
+  const fs::path result = path.lexically_normal();
+  return result.has_filename() ? result : result.parent_path();
+}
+
+fs::path relativeTo(const fs::path& folder, const fs::path& path) {
+  return normal(path).lexically_relative(normal(folder));
+}
+
+bool isInside(const fs::path& path) {
+  return !path.empty() && path.is_relative() && std::ranges::count(path, "..") == 0;
+}
+
+bool isBelow(const fs::path& folder, const fs::path& path) {
+  return isInside(relativeTo(folder, path));
+}
+
+fs::path commonFolder(const std::vector<fs::path>& files) {
+  fs::path folder = normal(files.at(0)).parent_path();
+  for (const fs::path& file : files)
+    while (!isBelow(folder, file) && folder.has_relative_path())
+      folder = folder.parent_path();
+  return folder;
 }
 
 }  // namespace gpu_reduce

@@ -16,4 +16,16 @@ Hasher& Hasher::add(uint64_t number) {
   return *this;
 }
 
+Hasher& Hasher::add(const std::vector<std::string>& words) {
+  for (const std::string& word : words)
+    add(word);
+  return add(words.size());
+}
+
+Hasher& Hasher::add(const std::map<std::string, std::string>& variables) {
+  for (const auto& [name, value] : variables)
+    add(name).add(value);
+  return add(variables.size());
+}
+
 }  // namespace gpu_reduce

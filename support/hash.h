@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <map>
+#include <vector>
 
 namespace gpu_reduce {
 
@@ -21,6 +23,8 @@ class Hasher {
   Hasher& add(uint64_t number);
   Hasher& add(Hash hash) { return add(hash.low).add(hash.high); }
   Hasher& add(std::string_view bytes) { return add(hashOf(bytes)); }
+  Hasher& add(const std::vector<std::string>& words);
+  Hasher& add(const std::map<std::string, std::string>& variables);
   Hash finish() const { return hashOf(parts_); }
 
  private:

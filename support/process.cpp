@@ -78,6 +78,12 @@ class Watchdog {
 
 }  // namespace
 
+void prependPath(Command& command, const char* variable, const std::string& path) {
+  const char* inherited = std::getenv(variable);
+  std::string& list = command.environment.emplace(variable, inherited ? inherited : "").first->second;
+  list = list.empty() ? path : path + ":" + list;
+}
+
 Child::Child(const Command& command, Streams streams) {
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;

@@ -23,6 +23,9 @@ struct Command {
   std::map<std::string, std::string> environment;  ///< On top of ours.
 };
 
+/// Puts a path first in a variable that lists them with colons between.
+void prependPath(Command& command, const char* variable, const std::string& path);
+
 /// Descriptors for a child's standard streams. -1 stands for /dev/null.
 struct Streams {
   int input = -1, output = -1, errors = -1;

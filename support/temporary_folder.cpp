@@ -15,7 +15,7 @@ TemporaryFolder::TemporaryFolder() {
   if (error)
     throw Error("cannot use the temporary folder: {}; check TMPDIR", error.message());
   const char* run = std::getenv(kRunVariable);
-  std::string name = fs::absolute(parent) / fmt::format("gpu-reduce-{}-XXXXXX", run ? run : "0");
+  std::string name = fs::canonical(parent) / fmt::format("gpu-reduce-{}-XXXXXX", run ? run : "0");
   if (!mkdtemp(name.data()))
     error = {errno, std::generic_category()};
   if (isOutOfSpace(error))

@@ -61,9 +61,7 @@ std::string Clang::exchange(std::string_view message, const std::stop_token& sto
 
 Unit Clang::withPreamble(Unit unit) {
   const std::string includes = leadingIncludes(unit);
-  std::string identity = includes;
-  encode(unit.flags, identity);
-  const Hash key = hashOf(identity);
+  const Hash key = Hasher().add(includes).add(unit.flags).finish();
 
   std::unique_lock lock(mutex_);
   Preamble& preamble = preambles_[key];

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "languages/cxx/unit.h"
-#include "languages/cxx/wire.h"
+#include "support/wire.h"
 #include "support/channel.h"
 #include "support/hash.h"
 #include "support/temporary_folder.h"
@@ -26,14 +26,8 @@ class Clang {
   /// Throws an Error if the worker throws one, crashes or hangs, and Cancelled if stopped.
   template <typename Request>
   typename Request::Reply ask(const Request& request, const std::stop_token& stop = {}) {
-    std::string message;
-    encode(std::string(Request::kName), message);
-    encode(request, message);
-    const std::string answer = exchange(message, stop);
-    std::string_view bytes = answer;
-    typename Request::Reply reply{};
-    decode(reply, bytes);
-    return reply;
+    return wire::decoded<typename Request::Reply>(
+        exchange(wire::encoded(Request::kName, request), stop));
   }
 
   /// Precompiles the toolkit's headers, forced includes and the unit's leading includes, unless

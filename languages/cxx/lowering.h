@@ -60,6 +60,11 @@ struct Lowered {
   static auto fields(auto& self) { return std::tie(self.ptx, self.marks, self.doubts, self.sites); }
 };
 
+/// What nvcc's flags let single precision get away with.
+struct Approximations {
+  bool functions = false, division = false, roots = false;
+};
+
 /// Fails with the first diagnostic if the unit does not compile.
 struct LowerCuda {
   static constexpr std::string_view kName = "lower CUDA";
@@ -68,8 +73,9 @@ struct LowerCuda {
   Unit unit;
   std::string libdevice;  ///< The path of the toolkit's bitcode, if there is any.
   bool withSites = false;
+  Approximations approximations;
 
-  static auto fields(auto& self) { return std::tie(self.unit, self.libdevice, self.withSites); }
+  static auto fields(auto& self) { return std::tie(self.unit, self.libdevice, self.withSites, self.approximations); }
 };
 
 /// Fails if LLVM's parser or verifier rejects the module, or it is not for NVPTX.

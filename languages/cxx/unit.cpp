@@ -1,128 +1,114 @@
 #include "languages/cxx/unit.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
-#include <optional>
 
-#include "support/command_line.h"
 #include "support/process.h"
+#include <llvm/Support/Regex.h>
 
 namespace gpu_reduce::cxx {
 namespace {
 
 using llvm::StringRef;
-using Words = std::vector<std::string>;
 
-enum class Value : uint8_t { None, Text, Path, Architecture };
+constexpr StringRef kPathFlags[] = {"-I",         "-iquote",    "-isystem",
+                                    "-idirafter", "--include=", "--cuda-path="};
+constexpr StringRef kOtherFlags[] = {"-D",
+                                     "-U",
+                                     "-std=",
+                                     "--cuda-gpu-arch=",
+                                     "-nocudainc",
+                                     "-fgpu-approx-transcendentals",
+                                     "-fgpu-flush-denormals-to-zero",
+                                     "-fpack-struct",
+                                     "-fshort-enums",
+                                     "-fshort-wchar",
+                                     "-fsigned-char",
+                                     "-funsigned-char",
+                                     "-fwrapv"};
 
-struct Option {
-  StringRef theirs, ours;
-  Value value = Value::None;
-};
-
-/// Where one name is a prefix of another, the longer comes first.
-constexpr Option kOptions[] = {
-    {"-D", "-D", Value::Text},
-    {"--define-macro", "-D", Value::Text},
-    {"-U", "-U", Value::Text},
-    {"--undefine-macro", "-U", Value::Text},
-    {"-std", "-std=", Value::Text},
-    {"--std", "-std=", Value::Text},
-    {"-I", "-I", Value::Path},
-    {"--include-path", "-I", Value::Path},
-    {"-iquote", "-iquote", Value::Path},
-    {"-isystem", "-isystem", Value::Path},
-    {"--system-include", "-isystem", Value::Path},
-    {"-include", "--include=", Value::Path},
-    {"--pre-include", "--include=", Value::Path},
-    {"--cuda-path", "--cuda-path=", Value::Path},
-    {"-arch", "--cuda-gpu-arch=", Value::Architecture},
-    {"--gpu-architecture", "--cuda-gpu-arch=", Value::Architecture},
-    {"-gencode", "--cuda-gpu-arch=", Value::Architecture},
-    {"--generate-code", "--cuda-gpu-arch=", Value::Architecture},
-    {"--cuda-gpu-arch", "--cuda-gpu-arch=", Value::Architecture},
-    {"--offload-arch", "--cuda-gpu-arch=", Value::Architecture},
-    {"-nocudainc", "-nocudainc"},
-    {"-nogpuinc", "-nocudainc"},
-    {"-fopenacc", "-D_OPENACC=201711"},
-    {"-acc", "-D_OPENACC=201711"},
-    {"-fopenmp", "-D_OPENMP=201511"},
-    {"-funsigned-char", "-funsigned-char"},
-    {"-fwrapv", "-fwrapv"},
-};
-
-/// Takes the option's value from the word at `index`, or from the next.
-std::optional<std::string> match(const Option& option, const Words& words, size_t& index) {
-  StringRef word = words[index];
-  if (!word.consume_front(option.theirs))
-    return std::nullopt;
-  if (option.value == Value::None)
-    return word.empty() || word.starts_with("=") ? std::optional("") : std::nullopt;
-  if (word.empty() && index + 1 < words.size())
-    return words[++index];
-  if (word.consume_front("=") || option.theirs.size() == 2 || word.starts_with("/"))
-    return word.str();
-  return std::nullopt;
+bool changesMeaning(std::string_view flag) {
+  return llvm::any_of(llvm::concat<const StringRef>(kPathFlags, kOtherFlags),
+                      [&](StringRef option) { return flag.starts_with(option); });
 }
 
-/// "sm_90a" from "arch=compute_90a,code=sm_90a". Nothing from "native".
-std::optional<std::string> architectureIn(StringRef value) {
-  const StringRef number = value.split('_').second.take_while(llvm::isAlnum);
-  return number.empty() ? std::nullopt : std::optional("sm_" + number.str());
+std::string withFullPath(StringRef flag, const fs::path& base) {
+  for (const StringRef option : kPathFlags) {
+    if (!flag.consume_front(option))
+      continue;
+    const fs::path path = base / flag.str();
+    std::error_code absent;
+    if (option == "-I" && fs::exists(path / "cuda_runtime.h", absent))
+      return "-isystem" + path.string();
+    // A forced include that is not in that folder is found on the search path.
+    return option.str() + (option != "--include=" || fs::exists(path, absent) ? path.string()
+                                                                              : flag.str());
+  }
+  return flag.str();
 }
 
-std::string withFolder(std::string word, const fs::path& folder) {
-  constexpr std::string_view kPlaceholder = "{case}";
-  if (const size_t at = word.find(kPlaceholder); at != std::string::npos)
-    word.replace(at, kPlaceholder.size(), folder.string());
-  return word;
-}
-
-std::string translate(const Option& option, const std::string& value, const fs::path& folder) {
-  if (option.value != Value::Path)
-    return option.ours.str() + value;
-  const fs::path path = folder / withFolder(value, folder);
-  std::error_code absent;
-  if (option.ours == "-I" && fs::exists(path / "cuda_runtime.h", absent))
-    return "-isystem" + path.string();
-  // A forced include that is not in the case's folder is found on the search path.
-  return option.ours.str() + (fs::exists(path, absent) ? path.string() : value);
-}
-
-std::string languageOf(const fs::path& source, const Words& words) {
-  const auto says = [&](StringRef language) {
-    const Words apart{"-x", language.str()};
-    return std::ranges::count(words, "-x" + language.str()) > 0 ||
-           !std::ranges::search(words, apart).empty();
-  };
-  if (source.extension() == ".cu" || source.extension() == ".cuh" || says("cu") || says("cuda"))
-    return "cuda";
-  const bool compiledAsCxx = says("c++") || (!words.empty() && StringRef(words[0]).contains("++"));
-  const bool isC = source.extension() == ".c" || source.extension() == ".i";
-  return isC && !compiledAsCxx ? "c" : "c++";
-}
-
-/// The toolkit of the nvcc that the command runs, or else of the one on the PATH.
-fs::path toolkitOf(const Words& words, const fs::path& folder) {
-  const auto isNvcc = [](const fs::path& word) { return word.filename() == "nvcc"; };
-  const auto named = std::ranges::find_if(words, isNvcc);
-  const fs::path nvcc = findProgram(named == words.end() ? "nvcc" : withFolder(*named, folder));
-  std::error_code absent;
-  const fs::path toolkit = fs::canonical(nvcc, absent).parent_path().parent_path();
-  return !absent && fs::exists(toolkit / "nvvm", absent) ? toolkit : fs::path();
+/// One command may compile several languages.
+bool suits(StringRef flag, Lang language) {
+  static const llvm::Regex ofC("^-std=(c|gnu|iso)[0-9]"), ofCuda("^(--cuda-|-nocudainc|-fgpu-)");
+  if (flag.starts_with("-std="))
+    return language == Lang::C ? ofC.match(flag) : flag.contains("++");
+  return language == Lang::Cuda || !ofCuda.match(flag);
 }
 
 /// Where GCC keeps openacc.h and omp.h, which Clang does not bring along. Empty if it is absent.
-std::string gccHeaders(const Words& words) {
-  const bool isGcc = StringRef(words[0]).contains("gcc") || StringRef(words[0]).contains("g++");
-  const fs::path gcc =
-      findProgram(isGcc && !StringRef(words[0]).contains("clang") ? words[0] : "gcc");
-  std::error_code absent;
-  if (!fs::exists(gcc, absent))
-    return "";
-  return StringRef(runToEnd({{gcc, "-print-file-name=include"}}, Seconds(10)).output).trim().str();
+std::string gccHeaders() {
+  static const std::string folder =
+      findProgram("gcc").empty()
+          ? ""
+          : StringRef(runToEnd({{"gcc", "-print-file-name=include"}}, Seconds(10)).output)
+                .trim()
+                .str();
+  return folder;
+}
+
+/// A header is read as the last of C, C++ and CUDA that any unit is in.
+Lang languageOf(const Source& source, const std::vector<Source>& all) {
+  if (source.isUnit() || source.is(Lang::Cuda))
+    return source.kind->language;
+  Lang language = Lang::Text;
+  for (const Source& other : all)
+    if (other.isUnit() && other.isCFamily())
+      language = std::max(language, other.kind->language);
+  return language == Lang::Text ? Lang::Cxx : language;
+}
+
+Words cudaFlags(const fs::path& toolkit) {
+  // With -nocudalib the driver leaves the version out, and <<<>>> then calls what CUDA 10 removed.
+  Words flags{"--cuda-device-only", "-nocudalib", "--no-cuda-version-check", "-Xclang",
+              "-target-sdk-version=12.0"};
+  // Without a toolkit, the driver would pick PTX 4.2, which the back end refuses.
+  flags.push_back(toolkit.empty() ? "--cuda-feature=+ptx90" : "--cuda-path=" + toolkit.string());
+  return flags;
+}
+
+Words flagsFor(const Flags& given, Lang language, const fs::path& base) {
+  const bool isCuda = language == Lang::Cuda;
+  Words flags{"-x", isCuda ? "cuda" : language == Lang::C ? "c" : "c++", "-Wno-c++11-narrowing"};
+  for (const std::string& flag : given.words) {
+    if (flag == "-fopenacc" || flag == "-fopenmp")
+      llvm::append_values(flags, flag == "-fopenacc" ? "-D_OPENACC=201711" : "-D_OPENMP=201511",
+                          "-idirafter" + gccHeaders());
+    else if (changesMeaning(flag) && suits(flag, language))
+      flags.push_back(withFullPath(flag, base));
+  }
+  const bool namesToolkit = !given.valueOf("--cuda-path=").empty();
+  const fs::path toolkit = isCuda || namesToolkit ? toolkitOf(given, base) : fs::path();
+  if (isCuda)
+    llvm::append_range(flags, cudaFlags(toolkit));
+  if (isCuda && given.valueOf("--cuda-gpu-arch=").empty())
+    flags.emplace_back("--cuda-gpu-arch=sm_75");
+  // From CUDA 13 on, nvcc looks in the second for Thrust, CUB and libcu++.
+  if (!toolkit.empty())
+    for (const char* folder : {"include", "include/cccl"})
+      flags.push_back("-idirafter" + (toolkit / folder).string());
+  return flags;
 }
 
 bool isUsersHeader(const Unit& unit, StringRef name) {
@@ -134,43 +120,27 @@ bool isUsersHeader(const Unit& unit, StringRef name) {
 
 }  // namespace
 
-Words flagsFor(const fs::path& source, std::string_view commandLine, const fs::path& folder) {
-  const Words words = splitCommandLine(commandLine);
-  const std::string language = languageOf(source, words);
-  Words flags{"-x", language, "-Wno-c++11-narrowing"};
-  const fs::path toolkit = language == "cuda" ? toolkitOf(words, folder) : fs::path();
-  if (language == "cuda") {
-    flags.insert(flags.end(), {"--cuda-device-only", "-nocudalib", "--no-cuda-version-check"});
-    // With -nocudalib the driver leaves this out, and <<<>>> then calls what CUDA 10 removed.
-    flags.insert(flags.end(), {"-Xclang", "-target-sdk-version=12.0"});
-  }
-  if (!toolkit.empty())
-    flags.push_back("--cuda-path=" + toolkit.string());
-  else if (language == "cuda")  // The driver would pick PTX 4.2, which the back end refuses.
-    flags.emplace_back("--cuda-feature=+ptx90");
+fs::path toolkitOf(const Flags& flags, const fs::path& base) {
+  if (const std::string named = flags.valueOf("--cuda-path="); !named.empty())
+    return base / named;
+  static const fs::path onPath = [] {
+    std::error_code absent;
+    const fs::path toolkit = fs::canonical(findProgram("nvcc"), absent).parent_path().parent_path();
+    return !absent && fs::exists(toolkit / "nvvm", absent) ? toolkit : fs::path();
+  }();
+  return onPath;
+}
 
-  std::string architecture = "sm_75";
-  for (size_t index = 1; index < words.size(); ++index) {
-    for (const Option& option : kOptions) {
-      const std::optional<std::string> value = match(option, words, index);
-      if (!value)
-        continue;
-      if (option.value == Value::Architecture)
-        architecture = architectureIn(*value).value_or(architecture);
-      else
-        flags.push_back(translate(option, *value, folder));
-      break;
-    }
-  }
-  if (language == "cuda")
-    flags.push_back("--cuda-gpu-arch=" + architecture);
-  // From CUDA 13 on, nvcc looks here for Thrust, CUB and libcu++.
-  if (!toolkit.empty())
-    flags.push_back("-idirafter" + (toolkit / "include/cccl").string());
-  if (std::ranges::any_of(flags, [](StringRef flag) { return flag.starts_with("-D_OPEN"); }))
-    if (const std::string headers = gccHeaders(words); !headers.empty())
-      flags.push_back("-idirafter" + headers);
-  return flags;
+Unit unitOf(const std::vector<Source>& sources, size_t index, const fs::path& base) {
+  const Source& source = sources[index];
+  const auto fileOf = [&](const Source& any) {
+    return File{(base / any.path).lexically_normal(), std::string(any.text.view())};
+  };
+  Unit unit{{fileOf(source)}, flagsFor(source.flags, languageOf(source, sources), base)};
+  for (const Source& other : sources)
+    if (&other != &source && source.mayInclude(other))
+      unit.files.push_back(fileOf(other));
+  return unit;
 }
 
 std::string leadingIncludes(const Unit& unit) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/source.h"
 
 namespace gpu_reduce::cxx {
 
@@ -26,11 +27,12 @@ struct Unit {
   static auto fields(auto& self) { return std::tie(self.files, self.flags, self.preamble); }
 };
 
-/// Picks what matters to the meaning of a source from a command line of nvcc, Clang, GCC or the
-/// like: language, standard, macros, search paths, toolkit and architecture. CUDA is read as the
-/// device sees it. `folder` is what {case} and relative paths refer to.
-std::vector<std::string> flagsFor(const fs::path& source, std::string_view commandLine,
-                                  const fs::path& folder);
+/// One of the sources, with the others at hand. CUDA is read as the device sees it. `base` is the
+/// folder that their paths are relative to.
+Unit unitOf(const std::vector<Source>& sources, size_t index, const fs::path& base);
+
+/// The toolkit that the flags name, or else that of the nvcc on the PATH. Empty if there is none.
+fs::path toolkitOf(const Flags& flags, const fs::path& base);
 
 /// The main file's #include lines of system headers that can be read ahead of all else.
 std::string leadingIncludes(const Unit& unit);

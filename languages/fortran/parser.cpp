@@ -5,43 +5,47 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "languages/cxx/wire.h"
+#include "support/wire.h"
 #include "languages/fortran/nesting.h"
 #include "languages/fortran/symbols.h"
 #include "support/channel.h"
 #include "support/command_line.h"
 #include "support/temporary_folder.h"
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace gpu_reduce::fortran {
 namespace {
-
-constexpr auto kFixedForm = std::to_array<std::string_view>({".f", ".for", ".fpp", ".ftn", ".f77"});
-constexpr auto kFreeForm = std::to_array<std::string_view>({".f90", ".f95", ".f03", ".f08"});
 
 constexpr Seconds kPatience{60};
 constexpr size_t kOutlineBudget = size_t{128} << 20;
 constexpr int kUnlimitedColumns = 1'000'000;
 
-std::string extensionOf(std::string_view fileName) {
-  std::string extension = fs::path(fileName).extension();
-  for (char& c : extension)
-    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
-
-fs::path folderFrom(std::string path, const fs::path& folder) {
-  constexpr std::string_view kCase = "{case}";
-  if (path.starts_with(kCase))
-    path.replace(0, kCase.size(), folder);
-  return folder / path;
+/// `copy` stands for `base`, and holds the sources as they are now.
+Request requestFor(const Source& file, const fs::path& copy, const fs::path& base) {
+  Request request{.path = copy / file.path,
+                  .isFixedForm = file.isFixedForm(),
+                  .hasOpenMp = file.flags.has("-fopenmp"),
+                  .includeFolders = {base / fs::path(file.path).parent_path()}};
+  for (llvm::StringRef flag : file.flags.words) {
+    if (flag.consume_front("-D"))
+      request.macros.push_back(flag.str());
+    else if (flag.consume_front("-I"))
+      llvm::append_values(request.includeFolders, copy / flag.str(), base / flag.str());
+    else if (flag.consume_front("-ffixed-line-length-") &&
+             (!llvm::to_integer(flag, request.columns) || request.columns <= 0))
+      request.columns = kUnlimitedColumns;
+  }
+  if (file.flags.has("-fopenacc"))
+    request.macros.emplace_back("_OPENACC=201711");
+  if (request.hasOpenMp)
+    request.macros.emplace_back("_OPENMP=201511");
+  if (!file.flags.compiler.empty())
+    request.macros.emplace_back("__GFORTRAN__");
+  return request;
 }
 
 }  // namespace
-
-bool isFortran(std::string_view fileName) {
-  const std::string extension = extensionOf(fileName);
-  return std::ranges::count(kFixedForm, extension) + std::ranges::count(kFreeForm, extension) > 0;
-}
 
 /// Flang reads from disk, so each worker has a folder for the files.
 struct Parser::Worker {
@@ -49,45 +53,12 @@ struct Parser::Worker {
   Coprocess process{Command{{workerProgram("gpu-reduce-flang")}}};
 };
 
-Parser::Parser(std::string_view commandLine, const fs::path& folder) : outlines_(kOutlineBudget) {
-  constexpr std::string_view kLength = "-ffixed-line-length-";
-  settings_.includeFolders = {folder};
-  const std::vector<std::string> words = splitCommandLine(commandLine);
-  for (size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    const auto operand = [&] {
-      return word.size() == 2 && i + 1 < words.size() ? words[++i] : word.substr(2);
-    };
-    if (word.starts_with("-D")) {
-      settings_.macros.push_back(operand());
-    } else if (word.starts_with("-I")) {
-      settings_.includeFolders.push_back(folderFrom(operand(), folder));
-    } else if (word == "-fopenacc" || word.starts_with("-acc")) {
-      settings_.macros.emplace_back("_OPENACC=201711");
-    } else if (word == "-fopenmp" || word.starts_with("-mp")) {
-      settings_.hasOpenMp = true;
-      settings_.macros.emplace_back("_OPENMP=201511");
-    } else if (word == "-ffixed-form" || word == "-Mfixed") {
-      fixedForm_ = true;
-    } else if (word == "-ffree-form" || word == "-Mfree") {
-      fixedForm_ = false;
-    } else if (word.starts_with(kLength)) {
-      const long columns = std::strtol(word.c_str() + kLength.size(), nullptr, 10);
-      settings_.columns = columns > 0 ? static_cast<int>(columns) : kUnlimitedColumns;
-    } else if (word.find("gfortran") != std::string::npos) {
-      settings_.macros.emplace_back("__GFORTRAN__");
-    }
-  }
-}
+Parser::Parser(fs::path base) : base_(std::move(base)), outlines_(kOutlineBudget) {}
 
 Parser::~Parser() = default;
 
-bool Parser::isFixedForm(std::string_view fileName) const {
-  return fixedForm_.value_or(std::ranges::count(kFixedForm, extensionOf(fileName)) > 0);
-}
-
 /// A crash repeats, but a worker may also have been killed, so a new one is asked once more.
-Outline Parser::ask(const File& file, const std::vector<File>& files, bool isRetry) const {
+Outline Parser::ask(const Source& file, const std::vector<Source>& files, bool isRetry) const {
   std::unique_ptr<Worker> worker;
   if (const std::lock_guard lock(mutex_); !idle_.empty() && !isRetry) {
     worker = std::move(idle_.back());
@@ -95,39 +66,36 @@ Outline Parser::ask(const File& file, const std::vector<File>& files, bool isRet
   }
   if (!worker)
     worker = std::make_unique<Worker>();
-  for (const fs::directory_entry& stale : fs::directory_iterator(worker->folder.path()))
-    fs::remove(stale);
-  for (const File& other : files)
-    writeFile(worker->folder / fs::path(other.name).filename(), other.text.view());
+  // As deep as the real folder, since paths may lead up from it.
+  const fs::path root = worker->folder / "root", copy = root / base_.relative_path();
+  fs::remove_all(root);
+  for (const Source& other : files)
+    if (other.path == file.path || file.mayInclude(other))
+      writeFile(copy / other.path, other.text.view());
+  const Request request = requestFor(file, copy, base_);
 
-  Request request = settings_;
-  request.path = worker->folder / fs::path(file.name).filename();
-  request.isFixedForm = isFixedForm(file.name);
-  std::string message;
-  cxx::encode(request, message);
   const Channel& channel = worker->process.channel();
-  if (channel.send(message) && !channel.ready(kPatience))
+  if (channel.send(wire::encoded(request)) && !channel.ready(kPatience))
     return {.problem = "the built-in Flang did not finish"};
   const std::optional<std::string> reply = channel.receive();
   if (!reply)
     return isRetry ? Outline{.problem = "the built-in Flang crashed"}
                    : ask(file, files, /*isRetry=*/true);
 
-  Outline outline;
-  std::string_view bytes = *reply;
-  cxx::decode(outline, bytes);
+  auto outline = wire::decoded<Outline>(*reply);
+  for (std::string& path : outline.includes)
+    path = substitute(path, (copy / "").native(), (base_ / "").native());
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(worker));
   return outline;
 }
 
-std::shared_ptr<const Outline> Parser::outline(const File& file,
-                                               const std::vector<File>& files) const {
+std::shared_ptr<const Outline> Parser::outline(const Source& file, const std::vector<Source>& files) const {
   Hasher key;
-  key.add(file.name).add(file.text.hash());
-  for (const File& other : files)
-    if (!isFortran(other.name) || file.text.view().find(other.name) != std::string_view::npos)
-      key.add(other.name).add(other.text.hash());
+  key.add(file.contextHash()).add(file.text.hash());
+  for (const Source& other : files)
+    if (file.mayInclude(other))
+      key.add(other.path).add(other.text.hash());
   if (const auto known = outlines_.find(key.finish()))
     return *known;
   const auto outline = std::make_shared<const Outline>(ask(file, files));
@@ -135,10 +103,10 @@ std::shared_ptr<const Outline> Parser::outline(const File& file,
   return outline;
 }
 
-Program Parser::parse(const std::vector<File>& files) const {
+Program Parser::parse(const std::vector<Source>& files) const {
   Program program{.nodes = {Node()}};
   for (Index source = 0; source < files.size(); ++source) {
-    if (!isFortran(files[source].name))
+    if (!files[source].is(Lang::Fortran))
       program.unread.push_back({source, ""});
     else if (const auto parts = outline(files[source], files); !parts->problem.empty())
       program.unread.push_back({source, parts->problem});

@@ -164,11 +164,10 @@ void addWords(std::vector<std::string>& words, std::string head, const std::stri
 
 }  // namespace
 
-Form formOf(std::string_view path) {
-  const std::string suffix = lowerCase(path.substr(path.rfind('.') + 1));
-  if (isOneOf(suffix, {"f", "for", "ftn", "fpp", "f77"}))
-    return Form::Fixed;
-  return isOneOf(suffix, {"f90", "f95", "f03", "f08", "f18", "cuf"}) ? Form::Free : Form::C;
+Form formOf(const Source& source) {
+  if (!source.is(Lang::Fortran))
+    return Form::C;
+  return source.isFixedForm() ? Form::Fixed : Form::Free;
 }
 
 bool Clause::isAboutData() const {

@@ -6,14 +6,14 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "support/source.h"
 
 namespace gpu_reduce::openacc {
 
 /// `#pragma acc`, or `!$acc` in Fortran's free or fixed form.
 enum class Form { C, Free, Fixed };
 
-/// By the suffix of a file's name.
-Form formOf(std::string_view path);
+Form formOf(const Source& source);
 
 /// Bytes [begin, end) of the source. A range may hold continuations.
 struct Range {

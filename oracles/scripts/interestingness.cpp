@@ -7,11 +7,12 @@
 namespace gpu_reduce {
 
 void Interestingness::write(const Case& candidate, const fs::path& folder) const {
+  writeFiles(folder, settings_.companions);
   for (const Source& source : candidate.sources) {
-    writeFile(folder / source.name, source.text.view());
-    if (const auto mode = settings_.permissions.find(source.name);
+    writeFile(folder / source.path, source.text.view());
+    if (const auto mode = settings_.permissions.find(source.path);
         mode != settings_.permissions.end())
-      fs::permissions(folder / source.name, mode->second);
+      fs::permissions(folder / source.path, mode->second);
   }
 }
 

@@ -21,6 +21,7 @@ class Interestingness final : public Oracle {
     std::vector<std::string> command;
     Seconds timeLimit{300};
     std::map<std::string, fs::perms> permissions;  ///< By the name of the source.
+    Files companions;  ///< That lie beside each candidate, and are not reduced.
     bool remember = true;
     bool keepFolders = false;
     /// The exit status that asks for a copy of the candidate in the current folder.

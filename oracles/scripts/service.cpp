@@ -8,6 +8,7 @@
 #include "reducer/case_reader.h"
 #include "support/cancellation.h"
 #include "support/error.h"
+#include "oracles/validity/host/findings.h"
 
 namespace gpu_reduce {
 namespace {
@@ -23,7 +24,7 @@ void reply(const Channel& client, const Answer& answer) {
 
 class Service {
  public:
-  Service(Case original, const JudgeOptions& options, const std::stop_token& stop);
+  Service(const Case& original, const JudgeOptions& options, const std::stop_token& stop);
 
   /// Why no candidate can be interesting, if none can.
   const std::optional<Answer>& refusal() const { return refusal_; }
@@ -40,29 +41,30 @@ class Service {
 
   const Case original_;
   const std::vector<fs::file_time_type> changeTimes_ = changeTimes();
-  std::unique_ptr<Judge> judge_;
+  Judge judge_;
   std::optional<Answer> refusal_;
 };
 
-Service::Service(Case original, const JudgeOptions& options, const std::stop_token& stop)
-    : original_(std::move(original)), judge_(judgeFor(original_, options)) {
-  const Judgement judgement = judge_->judge(stop);
+Service::Service(const Case& original, const JudgeOptions& options, const std::stop_token& stop)
+    : original_(takeIn(original, options, stop)), judge_(original_, options) {
+  const Judgement judgement = judge_.judge(stop);
   if (judgement.verdict == Verdict::Agree ||
       (judgement.verdict == Verdict::Undefined && !options.allowUndefined))
     refusal_ = {judgement.verdict, fmt::format("the case itself: {}: {}", nameOf(judgement.verdict),
                                                judgement.message)};
   else if (!judgement.obstacle.empty())
     throw Error("cannot reduce this case: {}", judgement.obstacle);
-  else  // Nobody tells us which candidate is the last, so none may take short cuts.
-    judge_->confirmExactly(original_, stop);
 }
 
 std::vector<fs::file_time_type> Service::changeTimes() const {
   std::vector<fs::file_time_type> times;
-  const std::vector<fs::path>& inputs = original_.setup->inputs;
+  const auto isSource = [&](const fs::path& input) {
+    return std::ranges::count(original_.sources, relativeTo(original_.setup->workingFolder(), input).native(), &Source::path) > 0;
+  };
   std::error_code absent;
-  for (size_t i = original_.sources.size(); i < inputs.size(); ++i)
-    times.push_back(fs::last_write_time(inputs[i], absent));
+  for (const fs::path& input : original_.setup->inputs)
+    if (!isSource(input))
+      times.push_back(fs::last_write_time(input, absent));
   return times;
 }
 
@@ -71,24 +73,30 @@ Case Service::candidateAt(const fs::path& path) const {
   std::vector<Source>& sources = candidate.sources;
   const auto read = [](const fs::path& file) { return Blob(normalised(readFile(file))); };
   if (!fs::is_directory(path)) {
-    const auto namesake = std::ranges::find(sources, path.filename().native(), &Source::name);
-    (namesake == sources.end() ? sources.front() : *namesake).text = read(path);
+    const Source* namesake = sourceAt(path, candidate);
+    sources[namesake ? namesake - sources.data() : 0].text = read(path);
     return candidate;
   }
-  const auto isThere = [&](const Source& source) { return fs::exists(path / source.name); };
+  // creduce puts all files side by side.
+  const auto placeOf = [&](const Source& source) {
+    const fs::path name = fs::path(source.path).filename();
+    const bool isAlone = std::ranges::count(sources, name, [](const Source& any) { return fs::path(any.path).filename(); }) == 1;
+    return isAlone && !fs::exists(path / source.path) ? path / name : path / source.path;
+  };
+  const auto isThere = [&](const Source& source) { return fs::exists(placeOf(source)); };
   if (std::ranges::none_of(sources, isThere))
-    throw Error("there is no {} in {}; give the file to test as an argument", sources[0].name,
+    throw Error("there is no {} in {}; give the file to test as an argument", sources[0].path,
                 path.native());
   for (Source& source : sources)
     if (isThere(source))
-      source.text = read(path / source.name);
+      source.text = read(placeOf(source));
   return candidate;
 }
 
 Answer Service::test(const fs::path& path, const std::stop_token& stop) {
   try {
     const Case candidate = candidateAt(path);
-    if (judge_->test(candidate, stop) && judge_->confirm(candidate, stop))
+    if (judge_.test(candidate, stop) && judge_.confirm(candidate, stop))
       return {Verdict::Mismatch};
     return {Verdict::Agree, "not interesting: invalid, undefined, or without the symptom"};
   } catch (const std::exception& error) {
@@ -142,7 +150,7 @@ void serve(const fs::path& socket, const std::function<Commission()>& read, Seco
   try {
     Commission commission = read();
     commission.options.tighten = false;
-    if (service.emplace(std::move(commission.original), commission.options, stop).refusal())
+    if (service.emplace(commission.original, commission.options, stop).refusal())
       return turnAway(listener, *service->refusal());
   } catch (const std::runtime_error& error) {
     return turnAway(listener, {Verdict::Error, error.what()});

@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "oracles/judge.h"
+#include "oracles/judge/judge.h"
 #include "oracles/scripts/socket.h"
 
 namespace gpu_reduce {

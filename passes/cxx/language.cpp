@@ -94,7 +94,7 @@ Case Cxx::cleanUp(const Case& candidate) const { return cxx::cleanUp(reader_, ca
 Case Cxx::tidy(const Case& result) const {
   Case tidied = withoutBlankLines(withoutComments(result));
   for (Source& source : tidied.sources)
-    source.text = Blob(reader_.clang().ask(Format{{source.name, std::string(source.text.view())}}));
+    source.text = Blob(reader_.clang().ask(Format{{source.path, std::string(source.text.view())}}));
   return withKeptRegionsOf(result, tidied);
 }
 

@@ -6,6 +6,11 @@
 #include "languages/cxx/macros.h"
 #include "passes/cxx/passes.h"
 #include "support/files.h"
+#include "reducer/case_reader.h"
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+#include <fmt/format.h>
 
 namespace gpu_reduce::cxx {
 namespace {
@@ -18,33 +23,48 @@ bool isConditional(std::string_view keyword) {
   return keyword.starts_with("if") || keyword.starts_with("el") || keyword == "endif";
 }
 
-/// `#pragma once` means nothing in a main file.
-std::string asPartOfSource(std::string header) {
-  constexpr std::string_view kOnce = "#pragma once";
-  if (const size_t once = header.find(kOnce); once != std::string::npos)
-    header.erase(once, kOnce.size());
-  return '\n' + header + '\n';
+fs::path pathOf(const Subject& subject, const Source& source) {
+  return (subject.current.setup->base / source.path).lexically_normal();
 }
 
-bool includes(const Tree& tree, const Source& header) {
-  return std::ranges::any_of(tree.inclusions, [&](const Inclusion& inclusion) {
-    return fs::path(inclusion.path).filename() == header.name;
-  });
+fs::path pathOf(const Inclusion& inclusion) { return fs::path(inclusion.path).lexically_normal(); }
+
+bool includes(const Tree& tree, const fs::path& header) {
+  return llvm::any_of(tree.inclusions, [&](const Inclusion& any) { return pathOf(any) == header; });
+}
+
+/// The text of the file at `from` as a part of the subject, which may lie in another folder.
+std::string asPartOf(const Subject& subject, const fs::path& from, std::string_view text) {
+  static const llvm::Regex once("^[ \t]*#[ \t]*pragma[ \t]+once"),
+      quoted("^[ \t]*#[ \t]*include[ \t]*\"([^\"]+)\"");
+  const fs::path home = pathOf(subject, subject.current.sources[subject.source]).parent_path();
+  std::string part = "\n";
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    llvm::SmallVector<llvm::StringRef> groups;
+    const fs::path beside = quoted.match(line, &groups) ? from.parent_path() / groups[1].str() : "";
+    if (std::error_code absent; fs::exists(beside, absent))
+      part += fmt::format("#include \"{}\"{}\n", beside.lexically_normal().lexically_relative(home).native(),
+                          line.substr(groups[0].size()).str());
+    else if (!once.match(line))
+      part += line.str() + '\n';
+  }
+  return part;
 }
 
 Edit foldHeader(const Subject& subject, const Inclusion& inclusion) {
   const std::vector<Source>& sources = subject.current.sources;
+  const fs::path path = pathOf(inclusion);
   const auto source =
-      std::ranges::find(sources, fs::path(inclusion.path).filename().string(), &Source::name);
+      llvm::find_if(sources, [&](const Source& any) { return pathOf(subject, any) == path; });
   const bool isSource = source != sources.end();
-  std::string text = isSource ? std::string(source->text.view()) : readFile(inclusion.path);
+  const std::string text = isSource ? std::string(source->text.view()) : normalised(readFile(path));
   const bool isGuarded = text.find("#ifndef") != text.npos || text.find("once") != text.npos;
-  Edit edit{{subject.replace(inclusion.span, asPartOfSource(std::move(text)))}};
+  Edit edit{{subject.replace(inclusion.span, asPartOf(subject, path, text))}};
   // Its guard has emptied any later inclusion.
   for (const Inclusion& later : subject.tree.inclusions)
-    if (&later > &inclusion && later.path == inclusion.path && isGuarded)
+    if (&later > &inclusion && pathOf(later) == path && isGuarded)
       edit.patches.push_back(subject.remove(later.span));
-  const auto needsIt = [&](const Tree* other) { return includes(*other, *source); };
+  const auto needsIt = [&](const Tree* other) { return includes(*other, path); };
   if (isSource && std::ranges::none_of(subject.otherTrees, needsIt))
     edit.droppedSources.insert(source - sources.begin());
   return edit;
@@ -54,9 +74,21 @@ Edit foldHeader(const Subject& subject, const Inclusion& inclusion) {
 std::string withoutSharedHeaders(const Tree& tree, const Tree& earlier) {
   std::string text = tree.source;
   for (const Inclusion& inclusion : std::views::reverse(tree.inclusions))
-    if (std::ranges::count(earlier.inclusions, inclusion.path, &Inclusion::path) > 0)
+    if (includes(earlier, pathOf(inclusion)))
       text.erase(tree.tokens[inclusion.span.first].begin, tree.text(inclusion.span).size());
   return text;
+}
+
+/// Appends a later source of the same language. CUDA also takes in C++, wherever that stands.
+std::optional<Edit> join(const Subject& subject, size_t other) {
+  const Source &home = subject.current.sources[subject.source], &guest = subject.current.sources[other];
+  const bool isAlike = other > subject.source && guest.kind == home.kind;
+  if (!isAlike && !(home.isUnit() && guest.isUnit() && home.is(Lang::Cuda) && guest.is(Lang::Cxx)))
+    return std::nullopt;
+  const Tree& tree = *subject.otherTrees[other - (other > subject.source)];
+  const std::string text =
+      asPartOf(subject, pathOf(subject, guest), withoutSharedHeaders(tree, subject.tree));
+  return Edit{.patches = {subject.insertBefore(kNone, text)}, .droppedSources = {other}};
 }
 
 /// Given an #if, its #elif and #else, and its #endif.
@@ -80,12 +112,9 @@ std::vector<Edit> foldFiles(const Subject& subject) {
     edits.push_back(foldHeader(subject, inclusion));
 
   const std::vector<Source>& sources = subject.current.sources;
-  for (size_t later = subject.source + 1; later < sources.size(); ++later)
-    if (sources[later].extension() == sources[subject.source].extension())
-      edits.push_back({.patches = {subject.insertBefore(
-                           kNone, asPartOfSource(withoutSharedHeaders(
-                                      *subject.otherTrees[later - 1], subject.tree)))},
-                       .droppedSources = {later}});
+  for (size_t other = 0; other < sources.size(); ++other)
+    if (std::optional<Edit> edit = join(subject, other))
+      edits.push_back(std::move(*edit));
   if (sources.size() > 1)
     edits.push_back({.droppedSources = {subject.source}});
   return edits;

@@ -11,9 +11,6 @@
 
 namespace gpu_reduce::cxx {
 
-/// Whether the source is C, C++ or CUDA, by its extension.
-bool isCxx(const Source& source);
-
 /// A case with the tree of each source.
 struct Program {
   Case current;
@@ -27,7 +24,7 @@ struct Program {
 /// May be used from many threads at once.
 class Reader {
  public:
-  /// Reads as the good side's compiler does. Throws an Error if Clang gives up on the case.
+  /// Throws an Error if Clang gives up on the case.
   explicit Reader(const Case& original);
 
   /// Throws an Error if the candidate has a kind of problem that the original does not have, or if
@@ -42,12 +39,10 @@ class Reader {
   enum class Entry : uint8_t { Missing, Mangled, Unmangled };
 
   static Entry entryOf(const Program& program);
-  std::shared_ptr<const Tree> parse(const Case& candidate, const Source& source) const;
+  std::shared_ptr<const Tree> parse(const Case& candidate, size_t source) const;
   Program parse(const Case& candidate) const;
 
   std::shared_ptr<Clang> clang_ = Clang::shared();
-  fs::path folder_;                                        ///< Of the first source.
-  std::map<std::string, std::vector<std::string>> flags_;  ///< By the name of the source.
   mutable Cache<std::shared_ptr<const Tree>> trees_;
   std::set<uint32_t> originalProblems_;
   Entry originalEntry_;

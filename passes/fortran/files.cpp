@@ -5,6 +5,7 @@
 #include "passes/fortran/layout.h"
 #include "passes/fortran/passes.h"
 #include "passes/fortran/rewrite.h"
+#include "support/files.h"
 
 namespace gpu_reduce::fortran {
 namespace {
@@ -20,7 +21,7 @@ std::set<size_t> includedSources(const Subject& subject, const std::vector<Index
   for (const Program::Unread& unread : subject.program.unread)
     for (const Index source : read)
       for (const char quote : {'"', '\''})
-        if (sources[source].text.view().find(sources[unread.source].name + quote) !=
+        if (sources[source].text.view().find(fs::path(sources[unread.source].path).filename().native() + quote) !=
             std::string_view::npos)
           included.insert(unread.source);
   return included;
@@ -76,16 +77,16 @@ std::vector<Edit> flattenFiles(const Subject& subject) {
   Edit apart, joined{.droppedSources = includedSources(subject, read)};
   // The last file, but one in free form if there is any.
   const Index home = *std::ranges::min_element(read, {}, [&](Index source) {
-    return std::pair<bool, Index>(subject.isFixedForm[source], ~source);
+    return std::pair<bool, Index>(subject.isFixedForm(source), ~source);
   });
   std::string all;
   for (const Index source : read) {
-    all += (all.empty() ? "" : "\n") + layOut(program, source, subject.isFixedForm[home]);
+    all += (all.empty() ? "" : "\n") + layOut(program, source, subject.isFixedForm(home));
     if (source != home)
       joined.droppedSources.insert(source);
     if (clutter[source] > 0)
       apart.patches.push_back(
-          replaceSource(subject, source, layOut(program, source, subject.isFixedForm[source])));
+          replaceSource(subject, source, layOut(program, source, subject.isFixedForm(source))));
   }
   joined.patches.push_back(replaceSource(subject, home, all));
 

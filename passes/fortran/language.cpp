@@ -26,12 +26,6 @@ constexpr Row<Subject> kPasses[] = {
 
 constexpr int kMostCleanUpRounds = 8;
 
-std::string_view commandLineOf(const Setup& setup) {
-  const std::vector<std::string>& commands =
-      setup.good.compile.empty() ? setup.bad.compile : setup.good.compile;
-  return commands.empty() ? std::string_view() : commands.front();
-}
-
 /// Files that a layout would lose nothing of are kept laid out.
 Case laidOut(const Subject& subject) {
   Case result = subject.current;
@@ -39,7 +33,7 @@ Case laidOut(const Subject& subject) {
   for (Index source = 0; source < clutter.size(); ++source)
     if (clutter[source] == 0)
       result.sources[source].text =
-          Blob(layOut(subject.program, source, subject.isFixedForm[source]));
+          Blob(layOut(subject.program, source, subject.isFixedForm(source)));
   return result;
 }
 
@@ -66,9 +60,9 @@ uint64_t detailOf(const Token& token) {
 }  // namespace
 
 Fortran::Fortran(const Case& original)
-    : parser_(commandLineOf(*original.setup), original.setup->folder) {
+    : parser_(original.setup->base) {
   for (const Program::Unread& unread : parse(original).program.unread) {
-    const std::string& name = original.sources[unread.source].name;
+    const std::string& name = original.sources[unread.source].path;
     unreadable_.insert(name);
     if (!unread.problem.empty())
       spdlog::warn("reducing {} as plain text, which is slower: {}", name, unread.problem);
@@ -76,19 +70,13 @@ Fortran::Fortran(const Case& original)
 }
 
 Subject Fortran::parse(const Case& candidate) const {
-  std::vector<File> files;
-  std::vector<bool> isFixedForm;
-  for (const Source& source : candidate.sources) {
-    files.push_back({source.name, source.text});
-    isFixedForm.push_back(parser_.isFixedForm(source.name));
-  }
-  return {candidate, parser_.parse(files), std::move(isFixedForm)};
+  return {candidate, parser_.parse(candidate.sources)};
 }
 
 Subject Fortran::read(const Case& candidate) const {
   Subject subject = parse(candidate);
   for (const Program::Unread& unread : subject.program.unread)
-    if (const std::string& name = candidate.sources[unread.source].name;
+    if (const std::string& name = candidate.sources[unread.source].path;
         !unreadable_.contains(name))
       throw Error("{}: {}", name, unread.problem);
   return subject;

@@ -12,9 +12,9 @@ namespace gpu_reduce::fortran {
 struct Subject {
   Case current;
   Program program;
-  std::vector<bool> isFixedForm;  ///< By source.
 
-  bool isFixedAt(Index token) const { return isFixedForm[program.tokens[token].source]; }
+  bool isFixedForm(Index source) const { return current.sources[source].isFixedForm(); }
+  bool isFixedAt(Index token) const { return isFixedForm(program.tokens[token].source); }
 };
 
 inline Index indexOf(const Program& program, const Node& node) {

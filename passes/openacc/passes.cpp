@@ -57,7 +57,7 @@ Sites sitesOf(const Case& current) {
   Sites sites;
   for (size_t source = 0; source < current.sources.size(); ++source) {
     const std::string_view text = current.sources[source].text.view();
-    const Form form = formOf(current.sources[source].name);
+    const Form form = formOf(current.sources[source]);
     const std::vector<Directive> directives = parse(text, form);
     bool inRoutine = false;
     for (const Directive& directive : directives) {

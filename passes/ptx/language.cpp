@@ -32,7 +32,7 @@ uint64_t detailOf(const Instruction& instruction) {
 }  // namespace
 
 CodeSize PtxLanguage::measure(const Case& candidate) const {
-  const Module module = parse(candidate.sources[0].text, candidate.sources[0].name);
+  const Module module = parse(candidate.sources[0].text, candidate.sources[0].path);
   CodeSize size{.detail = module.statements.size()};
   for (const Variable& variable : module.variables)
     size.detail += 1 + variable.initialiser.size();

@@ -34,10 +34,10 @@ Program::Program(const Case& current, const Trace& trace)
     : launch_(current.launch.value_or(Launch())),
       kept_(current),
       trace_(trace),
-      module_(parse(current.sources[0].text, current.sources[0].name)) {
+      module_(parse(current.sources[0].text, current.sources[0].path)) {
   const Function* kernel = current.launch ? module_.kernel(launch_.kernel) : nullptr;
   if (current.launch && (!kernel || kernel->parameters.size() != launch_.arguments.size()))
-    throw Error("{} has no kernel that fits the launch", current.sources[0].name);
+    throw Error("{} has no kernel that fits the launch", current.sources[0].path);
   for (const Function& function : module_.functions) {
     if (&function == kernel)
       kernel_ = functions_.size();

@@ -9,36 +9,11 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-struct CommentSyntax {
-  std::string_view extension, toEndOfLine;
-};
-
-constexpr auto kCommentSyntaxes = std::to_array<CommentSyntax>({
-    {".ll", ";"},
-    {".f", "!"},
-    {".for", "!"},
-    {".f90", "!"},
-    {".f95", "!"},
-    {".f03", "!"},
-    {".f08", "!"},
-    {".cuf", "!"},
-    {".py", "#"},
-    {".sh", "#"},
-    {".jl", "#"},
-    {".toml", "#"},
-});
-
 /// Longest first. An escape is one mark, so that the end of a string that has none is sought once.
 constexpr auto kOperators = std::to_array<std::string_view>(
     {"<<<", ">>>", "<<=", ">>=", "...", "::", "->",   "++",  "--",  "<<",
      ">>",  "<=",  ">=",  "==",  "!=",  "&&", "||",   "+=",  "-=",  "*=",
      "/=",  "%=",  "&=",  "|=",  "^=",  "##", "\\\\", "\\'", "\\\""});
-
-std::string_view commentMarker(const Source& source) {
-  const auto* syntax =
-      std::ranges::find(kCommentSyntaxes, source.extension(), &CommentSyntax::extension);
-  return syntax == kCommentSyntaxes.end() ? "//" : syntax->toEndOfLine;
-}
 
 bool isWordPart(unsigned char c) { return std::isalnum(c) || c == '_' || c == '$' || c >= 0x80; }
 
@@ -116,7 +91,7 @@ void pairBrackets(std::vector<Token>& tokens) {
 }  // namespace
 
 Tokens tokenize(const Source& source) {
-  const std::string_view text = source.text.view(), marker = commentMarker(source);
+  const std::string_view text = source.text.view(), marker = source.kind->comment;
   const size_t lastClose = text.rfind("*/");
   Tokens tokens;
   for (size_t at = 0; (at = text.find_first_not_of(" \t\n\r\f\v", at)) != kNowhere;) {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "capture/footprint.h"
-#include "oracles/judge.h"
+#include "oracles/judge/judge.h"
 #include "support/error.h"
 #include "tests/capture/device.h"
 
@@ -62,7 +62,7 @@ class RecordedLaunch : public testing::Test {
   /// The buffers after a run.
   std::vector<Words> results() const {
     const Case& recorded = recording.recorded;
-    const Outcome outcome = Sides(*recorded.setup).run(recorded, recorded.setup->good, {}, {});
+    const Outcome outcome = KernelHarness(*recorded.setup).run(recorded, recorded.setup->good, {}, {});
     EXPECT_TRUE(outcome.finished()) << describeEnding(outcome) << text();
     std::vector<Words> buffers;
     for (size_t i = 0; i < outcome.buffers.size(); ++i) {
@@ -165,7 +165,7 @@ TEST_F(RecordedLaunch, AnOverrunIsLeftForTheJudgeToName) {
   record(kernel(".param .u64 p", "ld.param.u64 a, [p]; add.s64 a, a, at; st.global.u32 [a], x;"),
          {pack(device.allocate(4))});
   EXPECT_THAT(recording.notes, ElementsAre(HasSubstr("0x7f1400000004, which is in no allocation")));
-  const Judgement judgement = judgeFor(recording.recorded)->judge({});
+  const Judgement judgement = Judge(recording.recorded).judge({});
   EXPECT_EQ(judgement.rule, "out-of-bounds");
 }
 

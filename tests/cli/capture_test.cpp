@@ -1,4 +1,4 @@
-#include "oracles/gpu/gpu.h"
+#include "oracles/execution/gpu/gpu.h"
 #include "tests/cli/command.h"
 
 namespace gpu_reduce {
@@ -82,7 +82,7 @@ TEST_F(Capture, ExplainsWhatItCannotRecord) {
 using CaptureOnGpu = CommandTest;
 
 TEST_F(CaptureOnGpu, ReplaysGiveWhatTheApplicationPrints) {
-  if (gpu::Gpu().absence({}) || findProgram("nvcc").empty() ||
+  if (!gpu::Gpu().presence({}) || findProgram("nvcc").empty() ||
       !fs::exists(workerProgram("gpu-reduce-capture.so")))
     GTEST_SKIP() << "needs a GPU and nvcc, and a build with CUDA's headers";
   const auto run = [&](const Words& words) {

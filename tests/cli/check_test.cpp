@@ -1,4 +1,4 @@
-#include "oracles/compilers/families.h"
+#include "oracles/toolchain/families.h"
 #include "tests/cli/command.h"
 
 namespace gpu_reduce {

@@ -8,6 +8,11 @@
 
 #include "support/process.h"
 #include "support/temporary_folder.h"
+#include <set>
+
+#define NEEDS(program)              \
+  if (findProgram(program).empty()) \
+  GTEST_SKIP() << "needs " program
 
 namespace gpu_reduce {
 
@@ -22,7 +27,7 @@ class CommandTest : public testing::Test {
 
   Command command(Words words) const {
     words.insert(words.begin(), workerProgram("") / "../../bin/gpu-reduce");
-    return {words, folder.path(), {{"TMPDIR", folder / "tmp"}}};
+    return {words, folder.path(), {{"TMPDIR", folder / "tmp"}, {"XDG_CACHE_HOME", folder / "cache"}}};
   }
   Finished gpuReduce(const Words& words) const { return runToEnd(command(words), Seconds(900)); }
 
@@ -46,6 +51,27 @@ class CommandTest : public testing::Test {
   void write(const fs::path& name, std::string_view text, bool executable = false) const {
     writeFile(folder / name, text, executable);
   }
+
+  /// The files below a folder, but for its list of them.
+  std::set<std::string> namesIn(const fs::path& name) const {
+    std::set<std::string> names;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder / name))
+      if (entry.is_regular_file())
+        names.insert(entry.path().lexically_relative(folder / name));
+    names.erase(".gpu-reduce/files");
+    return names;
+  }
+
+  /// All their names and contents.
+  std::string allIn(const fs::path& name) const {
+    std::string text;
+    for (const std::string& file : namesIn(name))
+      text += file + "\n" + read(name / file);
+    return text;
+  }
+
+  /// A C compiler that takes `>>` for `<<`.
+  void writeBadcc(const fs::path& name) const { write(name, readFile("corpus/faulty/badcc"), /*executable=*/true); }
 
   /// Writes a case with k.ptx, an in.bin of 4096 bytes, and corpus/faulty/miscompile beside them.
   void writeCase(const std::string& ptx, const std::string& tables) const {

@@ -1,6 +1,6 @@
-#include "oracles/gpu/gpu.h"
+#include "oracles/execution/gpu/gpu.h"
 
-#include "oracles/compilers/families.h"
+#include "oracles/toolchain/families.h"
 #include "tests/cli/command.h"
 
 namespace gpu_reduce {
@@ -11,9 +11,9 @@ using testing::HasSubstr;
 class OnGpu : public CommandTest {
  protected:
   void SetUp() override {
-    static const std::optional<std::string> absence = gpu::Gpu().absence({});
-    if (absence || findProgram("ptxas").empty())
-      GTEST_SKIP() << "needs a GPU and ptxas: " << absence.value_or("ptxas is missing");
+    static const gpu::Presence gpu = gpu::Gpu().presence({});
+    if (!gpu || findProgram("ptxas").empty())
+      GTEST_SKIP() << "needs a GPU and ptxas: " << (gpu ? "ptxas is missing" : gpu.absence);
   }
 
   std::string messageFor(std::string_view fault) const {

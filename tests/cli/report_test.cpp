@@ -20,10 +20,6 @@ class Report : public CommandTest {
   static fs::path inCorpus(const char* name) { return fs::absolute("corpus/reports") / name; }
 };
 
-#define NEEDS(program)              \
-  if (findProgram(program).empty()) \
-  GTEST_SKIP() << "needs " program
-
 TEST_F(Report, MarksTheWrongInstructionAndItsOperands) {
   writeCase(kernel(kSquare), kLaunch + sidesWith("square"));
   EXPECT_THAT(reportOn("case"),
@@ -81,6 +77,19 @@ TEST_F(Report, RunsAProgramsReproducerAndFillsInGccsForm) {
   const Finished run = runToEnd({{"sh", folder / "report/run.sh"}}, Seconds(300));
   EXPECT_EQ(run.exit.code, 1);
   EXPECT_THAT(run.output, HasSubstr("+sum[0] is 0, not 1001"));
+}
+
+TEST_F(Report, ComparesFortransNumbersAsCheckDoes) {
+  write("case/a.F90", "print '(f8.' // DIGITS // ')', 1.5\nprint '(i0)', ishft(8, -1)\nend\n");
+  const auto compiler = [&](const char* name, const char* digits, const char* edit) {
+    write(fs::path("case") / name, fmt::format("#!/bin/sh\nsed '{}' \"$1\" >b.F90 && gfortran '-DDIGITS=\"{}\"' b.F90 -o \"$2\"\n", edit, digits), /*executable=*/true);
+  };
+  write("case/case.toml", "sources = ['a.F90']\ngood.compile = './old {in} {out}'\nbad.compile = './new {in} {out}'\n");
+  compiler("old", "2", "");
+  compiler("new", "4", "s/-1/1/");
+  EXPECT_THAT(reportOn("case"), AllOf(HasSubstr("showed the bug"), Not(HasSubstr("interpreter"))));
+  compiler("../report/new", "4", "");
+  EXPECT_EQ(runToEnd({{"sh", folder / "report/run.sh"}}, Seconds(60)).exit.code, 0);
 }
 
 TEST_F(Report, GivesGccNoKeywordThatDoesNotApply) {

@@ -7,7 +7,7 @@
 #include "languages/openacc/directives.h"
 #include "languages/ptx/interpreter/interpreter.h"
 #include "languages/ptx/parser.h"
-#include "oracles/gpu/protocol.h"
+#include "oracles/execution/gpu/protocol.h"
 #include "passes/llvm/language.h"
 #include "passes/ptx/language.h"
 #include "passes/text/language.h"
@@ -25,11 +25,11 @@ void interpretPtx(const Blob& input) {
   const ptx::Function* kernel = module.kernel("");
   if (!kernel)
     return;
-  ptx::Launch launch{.grid = {2}, .block = {64}, .sharedBytes = 256};
+  Launch launch{.grid = {2}, .block = {64}, .sharedBytes = 256};
   for (const uint32_t parameter : kernel->parameters) {
     const uint64_t size = std::min<uint64_t>(module.variables[parameter].bytes(), 64);
     const bool isBuffer = size == sizeof(uint64_t);
-    launch.arguments.push_back({Blob(std::string(isBuffer ? 8192 : size, '\1')), isBuffer});
+    launch.arguments.push_back({.isBuffer = isBuffer, .bytes = Blob(std::string(isBuffer ? 8192 : size, '\1'))});
   }
   ptx::interpret(module, launch, {.stepLimit = 1 << 15, .variant = uint32_t(input.size() % 3)});
 }

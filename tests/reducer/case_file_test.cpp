@@ -46,7 +46,7 @@ TEST_F(CaseFile, ReadsBackWhatItWrote) {
       "'0xffffffffffffffff'}",
       "compile = ['a \"b\\c\"', 'd']\nrun = 'gpu'\nenv = {'X Y' = 'z'}\n[symptom]\nrtol = "
       "1e-7\nemits = '\\s\"'");
-  CaseWriter(folder / "out", original).save(original, "{}");
+  writeFiles(folder / "out", filesOf(original));
   const Case copy = readCase({{folder / "out"}});
   EXPECT_EQ(copy.hash(), original.hash());
   EXPECT_EQ(copy.setup->bad.compile, original.setup->bad.compile);
@@ -54,18 +54,6 @@ TEST_F(CaseFile, ReadsBackWhatItWrote) {
   EXPECT_EQ(copy.setup->bad.run, Device::Gpu);
   EXPECT_EQ(copy.setup->tolerance, original.setup->tolerance);
   EXPECT_EQ(copy.setup->emits, "\\s\"");
-}
-
-TEST_F(CaseFile, TakesAlongTheFilesThatItsCommandsNeed) {
-  writeFile(folder / "tools/cc.py", "import rules", /*executable=*/true);
-  writeFile(folder / "tools/rules.py", "");
-  writeFile(folder / "tools/unrelated.py", "");
-  const Case original = read("", "compile = 'python3 ../tools/cc.py {in} {out}'");
-  CaseWriter(folder / "out", original).save(original, "{}");
-  EXPECT_THAT(readCase({{folder / "out"}}).setup->bad.compile,
-              ElementsAre("python3 {case}/tools/tools/cc.py {in} {out}"));
-  EXPECT_TRUE(fs::exists(folder / "out/tools/tools/rules.py"));
-  EXPECT_FALSE(fs::exists(folder / "out/tools/tools/unrelated.py"));
 }
 
 TEST_F(CaseFile, RefusesWhatIsPastItsLimits) {

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "oracles/validity/kernel_name.h"
+#include "oracles/execution/kernel_name.h"
 #include "report/document.h"
-#include "report/groups.h"
-#include "report/privacy.h"
-#include "report/sass.h"
-#include "report/shape.h"
+#include "report/triage/groups.h"
+#include "reducer/privacy.h"
+#include "report/evidence/sass.h"
+#include "report/evidence/shape.h"
 
 namespace gpu_reduce::report {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "support/command_line.h"
 #include "support/error.h"
+#include "languages/cxx/worker/users_macros.h"
 
 namespace gpu_reduce::cxx {
 namespace {
@@ -50,6 +51,8 @@ std::shared_ptr<clang::CompilerInvocation> Frontend::invocationFor(const Unit& u
   for (const File& file : unit.files)
     preprocessor.addRemappedFile(file.path,
                                  llvm::MemoryBuffer::getMemBuffer(file.text, file.path).release());
+  if (invocation->getLangOpts().CUDA)
+    deferUsersMacros(preprocessor);
   if (!unit.preamble.empty()) {
     preprocessor.ImplicitPCHInclude = unit.preamble;
     preprocessor.DisablePCHOrModuleValidation = clang::DisableValidationForModuleKind::PCH;
@@ -63,6 +66,7 @@ bool Frontend::run(std::shared_ptr<clang::CompilerInvocation> invocation,
   clang::CompilerInstance compiler(std::move(invocation));
   compiler.createVirtualFileSystem();
   compiler.createDiagnostics(&diagnostics, /*ShouldOwnClient=*/false);
+  poseAsNvcc(compiler);
   return compiler.ExecuteAction(action) && !compiler.getDiagnostics().hasErrorOccurred();
 }
 

@@ -19,6 +19,7 @@
 #include "languages/cxx/worker/frontend.h"
 #include "languages/cxx/worker/marker.h"
 #include "support/error.h"
+#include "languages/cxx/worker/approximations.h"
 
 namespace gpu_reduce::cxx {
 namespace {
@@ -349,6 +350,7 @@ Lowered answer(const LowerCuda& request, Frontend& frontend) {
     straightenChecks(marker, function);
     promoteVariables(marker, function, isUsers);
   }
+  approximate(*module, request.approximations);
   Lowered lowered = marker.finish(invocation->getTargetOpts().CPU, request.libdevice);
   std::ranges::sort(sites, {}, &Site::begin);
   lowered.sites = std::move(sites);

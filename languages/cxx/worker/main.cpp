@@ -4,7 +4,7 @@
 
 #include "languages/cxx/lowering.h"
 #include "languages/cxx/requests.h"
-#include "languages/cxx/wire.h"
+#include "support/wire.h"
 #include "languages/cxx/worker/frontend.h"
 #include "support/channel.h"
 
@@ -13,17 +13,13 @@ namespace {
 
 struct Service {
   std::string_view name;
-  std::string (*serve)(std::string_view request, Frontend& frontend);
+  std::string (*serve)(wire::Reader& request, Frontend& frontend);
 };
 
 template <typename Request>
 constexpr Service serviceFor() {
-  return {Request::kName, [](std::string_view bytes, Frontend& frontend) {
-            Request request;
-            decode(request, bytes);
-            std::string reply;
-            encode<typename Request::Reply>(answer(request, frontend), reply);
-            return reply;
+  return {Request::kName, [](wire::Reader& request, Frontend& frontend) {
+            return wire::encoded<typename Request::Reply>(answer(request.read<Request>(), frontend));
           }};
 }
 
@@ -35,12 +31,12 @@ constexpr Service kServices[] = {
 /// The last byte says whether the rest is a reply or the message of an error.
 std::string serve(std::string_view message, Frontend& frontend) {
   try {
-    std::string name;
-    decode(name, message);
+    wire::Reader reader(message);
+    const auto name = reader.read<std::string_view>();
     const Service* service = std::ranges::find(kServices, name, &Service::name);
     if (service == std::end(kServices))
       throw Error("gpu-reduce-clang cannot {}: it is from another version", name);
-    return service->serve(message, frontend) + '\1';
+    return service->serve(reader, frontend) + '\1';
   } catch (const Error& error) {
     return std::string(error.what()) + '\0';
   }

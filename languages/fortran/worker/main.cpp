@@ -1,7 +1,7 @@
 // gpu-reduce-flang: outlines the files that languages/fortran/parser.h asks for, until its parent
 // goes.
 
-#include "languages/cxx/wire.h"
+#include "support/wire.h"
 #include "languages/fortran/worker/syntax.h"
 #include "support/channel.h"
 #include "support/files.h"
@@ -11,16 +11,15 @@ namespace {
 
 std::string serve(std::string_view message) {
   Outline outline;
+  std::vector<std::string> includes;
   try {
-    Request request;
-    cxx::decode(request, message);
-    outline = outlineOf(readSyntax(request), readFile(request.path), request.isFixedForm);
+    const auto request = wire::decoded<Request>(message);
+    outline = outlineOf(readSyntax(request, includes), readFile(request.path), request.isFixedForm);
   } catch (const Error& error) {
     outline.problem = error.what();
   }
-  std::string reply;
-  cxx::encode(outline, reply);
-  return reply;
+  outline.includes = std::move(includes);
+  return wire::encoded(outline);
 }
 
 }  // namespace

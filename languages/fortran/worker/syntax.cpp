@@ -189,6 +189,17 @@ void throwFirstError(flang::Parsing& parsing) {
   }
 }
 
+std::vector<std::string> includesOf(const flang::AllSources& sources, const std::string& main) {
+  std::vector<std::string> paths;
+  for (size_t at = 1; at <= sources.size(); ++at) {
+    size_t offset = 0;
+    const flang::SourceFile* file = sources.GetSourceFile(flang::Provenance(at), &offset);
+    if (file && offset == 0 && file->path() != main)
+      paths.push_back(file->path());
+  }
+  return paths;
+}
+
 std::vector<Syntax::Origin> originsOf(const flang::Parsing& parsing) {
   const flang::AllSources& sources = parsing.allCooked().allSources();
   const flang::ProvenanceRange file = *sources.GetFirstFileProvenance();
@@ -214,11 +225,12 @@ std::vector<Syntax::Origin> originsOf(const flang::Parsing& parsing) {
 
 }  // namespace
 
-Syntax readSyntax(const Request& request) {
+Syntax readSyntax(const Request& request, std::vector<std::string>& includes) {
   flang::AllSources sources;
   flang::AllCookedSources cooked(sources);
   flang::Parsing parsing(cooked);
   parsing.Prescan(request.path, optionsFor(request));
+  includes = includesOf(sources, request.path);
   throwFirstError(parsing);
   parsing.Parse(llvm::nulls());
   throwFirstError(parsing);

@@ -34,7 +34,8 @@ struct Syntax {
 };
 
 /// Throws an Error with Flang's first complaint.
-Syntax readSyntax(const Request& request);
+/// It lists what the file includes all the same.
+Syntax readSyntax(const Request& request, std::vector<std::string>& includes);
 
 /// Splits the cooked text into tokens. `source` is the content of the file.
 Outline outlineOf(const Syntax& syntax, std::string_view source, bool isFixedForm);

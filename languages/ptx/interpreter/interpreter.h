@@ -9,9 +9,8 @@
 #include <vector>
 
 #include "languages/ptx/syntax.h"
-#include "support/blob.h"
-#include "support/dim3.h"
 #include "support/overlay.h"
+#include "support/launch.h"
 
 namespace gpu_reduce::ptx {
 
@@ -19,18 +18,6 @@ constexpr unsigned kWarpSize = 32;
 
 /// One bit for each lane of a warp.
 using LaneMask = uint32_t;
-
-struct Argument {
-  Blob bytes;
-  bool isBuffer = false;  ///< The kernel receives the address of the bytes, not the bytes.
-};
-
-struct Launch {
-  std::string kernel;  ///< May be empty if the module has only one.
-  Dim3 grid, block;
-  uint32_t sharedBytes = 0;
-  std::vector<Argument> arguments;  ///< One for each parameter, and of its size.
-};
 
 /// Some lanes of one warp.
 struct Lanes {

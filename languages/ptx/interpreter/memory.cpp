@@ -93,7 +93,7 @@ void Memory::placeArguments(const Module& module, const Launch& launch, const Fu
     cannotRun("launch", fmt::format("{} takes {} arguments, not {}", kernel.name,
                                     kernel.parameters.size(), launch.arguments.size()));
   for (uint32_t position = 0; position < launch.arguments.size(); ++position) {
-    const auto& [bytes, isBuffer] = launch.arguments[position];
+    const auto& [isBuffer, type, bytes] = launch.arguments[position];
     const uint32_t variable = kernel.parameters[position];
     const uint64_t size = isBuffer ? sizeof(uint64_t) : bytes.size();
     if (size != module.variables[variable].bytes())

@@ -7,21 +7,6 @@
 namespace gpu_reduce::cxx {
 namespace {
 
-using testing::ElementsAre;
-using testing::IsSupersetOf;
-
-TEST(Flags, KeepWhatChangesTheMeaningOfC) {
-  EXPECT_THAT(flagsFor("a.c", "gcc -O2 -D N=4 -UX -std=c11 -I{case}/include -Wall -fwrapv", "/usr"),
-              ElementsAre("-x", "c", "-Wno-c++11-narrowing", "-DN=4", "-UX", "-std=c11",
-                          "-I/usr/include", "-fwrapv"));
-}
-
-TEST(Flags, TranslateThoseOfNvcc) {
-  EXPECT_THAT(
-      flagsFor("a.cpp", "nvcc -x cu --std c++20 -gencode arch=compute_90a,code=sm_90a", "/"),
-      IsSupersetOf({"cuda", "-std=c++20", "--cuda-gpu-arch=sm_90a"}));
-}
-
 TEST(Preamble, HasTheSystemHeadersThatNothingBeforeThemChanges) {
   const Unit unit{{{"/a.c",
                     "// A\n#include <a.h>\n/* B */ # include <b.h>\n#if C\n#include "
@@ -32,7 +17,7 @@ TEST(Preamble, HasTheSystemHeadersThatNothingBeforeThemChanges) {
 TEST(Preamble, IsSharedByUnitsThatStartAlike) {
   Clang clang;
   const auto preambleOf = [&](const std::string& text) {
-    return clang.withPreamble({{{"/a.c", text}}, flagsFor("a.c", "gcc", "/")}).preamble;
+    return clang.withPreamble(unitOf({{"a.c", Blob(text)}}, 0, "/")).preamble;
   };
   const std::string first = preambleOf("#include <stdio.h>\nint a;");
   EXPECT_TRUE(fs::exists(first));

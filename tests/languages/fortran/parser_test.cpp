@@ -8,13 +8,12 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Program parse(const std::vector<std::pair<std::string, std::string>>& texts,
-              std::string_view flags = "") {
-  std::vector<File> files;
+Program parse(const std::vector<std::pair<std::string, std::string>>& texts, const Words& flags = {}) {
+  std::vector<Source> files;
   files.reserve(texts.size());
   for (const auto& [name, text] : texts)
-    files.push_back({name, Blob(text)});
-  return Parser(flags, "/nowhere").parse(files);
+    files.emplace_back(name, Blob(text)).flags.words = flags;
+  return Parser("/nowhere").parse(files);
 }
 
 std::vector<std::string> spellAll(const Program& program, Kind kind) {
@@ -69,7 +68,7 @@ TEST(FortranParser, ResolvesNamesAcrossFiles) {
   const Program program =
       parse({{"physics.f90", readFile("corpus/reports/acc-vector-local/physics.f90")},
              {"ocean.F90", readFile("corpus/reports/acc-vector-local/ocean.F90")}},
-            "gfortran -DCOLUMNS=7");
+            {"-DCOLUMNS=7"});
   ASSERT_TRUE(program.unread.empty());
   EXPECT_EQ(program.evaluate(program.nodes[symbolNamed(program, "ncol").value]), 7);
   EXPECT_EQ(symbolNamed(program, "steps").mentions.size(), 2);

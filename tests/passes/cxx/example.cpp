@@ -22,7 +22,7 @@ Trace::Site& siteAt(Trace& trace, const Case& of, std::string_view text) {
 }
 
 std::string show(const Case& of) {
-  const File file{of.sources[0].name, std::string(of.sources[0].text.view())};
+  const File file{of.sources[0].path, std::string(of.sources[0].text.view())};
   std::istringstream words(Clang::shared()->ask(Format{file}));
   std::string line;
   for (std::string word; words >> word;)

@@ -102,7 +102,7 @@ TEST(FortranLanguage, ReadsTheCorpusAlikeWithCrlfUpperCaseAndTabs) {
   const TemporaryFolder folder;
   int files = 0;
   for (const fs::path& path : fs::recursive_directory_iterator(fs::absolute("corpus"))) {
-    if (!isFortran(path.filename().string()))
+    if (!Source(path).is(Lang::Fortran) || !Source(path).isUnit())
       continue;
     ++files;
     const fs::path copy = folder / path.filename();

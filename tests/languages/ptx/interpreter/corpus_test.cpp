@@ -12,18 +12,18 @@ namespace {
 
 using Status = Execution::Status;
 
-Argument file(const fs::path& path) { return {Blob(readFile(path)), true}; }
-Argument zeros(size_t size) { return {Blob::zeros(size), true}; }
+Argument file(const fs::path& path) { return Argument::buffer(Blob(readFile(path))); }
+Argument zeros(size_t size) { return Argument::buffer(Blob::zeros(size)); }
 
 template <typename T>
 Argument scalar(T value) {
-  return {Blob(std::string(reinterpret_cast<const char*>(&value), sizeof value))};
+  return {.bytes = Blob(std::string(reinterpret_cast<const char*>(&value), sizeof value))};
 }
 
 /// The header of a .npy file ends with its first line.
 Argument array(const fs::path& path) {
   const std::string content = readFile(path);
-  return {Blob(content.substr(content.find('\n', 10) + 1)), true};
+  return Argument::buffer(Blob(content.substr(content.find('\n', 10) + 1)));
 }
 
 std::vector<float> floatsOf(const std::string& bytes) {
@@ -107,7 +107,7 @@ TEST(InterpreterLaunch, PassesAStructAndTouchesOnlyTheEndOfAHugeBuffer) {
         st.global.u32 [%out+0x3ffffffc], %second;
       })"));
   const Execution execution =
-      interpret(module, {.arguments = {zeros(1 << 30), {Blob("abcdefgh")}}});
+      interpret(module, {.arguments = {zeros(1 << 30), {.bytes = Blob("abcdefgh")}}});
   EXPECT_EQ(execution.buffers[0].read((1 << 30) - 4, 4), "efgh");
   EXPECT_EQ(execution.buffers[0].changedPages().size(), 1);
   EXPECT_EQ(interpret(module, {.arguments = {zeros(4)}}).status, Status::Unsupported);

@@ -35,9 +35,9 @@ Module kernelOf(std::string_view body) {
 }
 
 Launch launchWith(std::array<float, 4> inputs, uint32_t threads = 1) {
-  Launch launch{.block = {threads, 1, 1}, .arguments = {{Blob::zeros(16), true}}};
+  Launch launch{.block = {threads, 1, 1}, .arguments = {Argument::buffer(Blob::zeros(16))}};
   for (const float input : inputs)
-    launch.arguments.push_back({Blob(bytesOf(input))});
+    launch.arguments.push_back({.bytes = Blob(bytesOf(input))});
   return launch;
 }
 
@@ -211,11 +211,11 @@ TEST(Leeway, AllowsTheSoftmaxOfAnH100ButNoCorruptionOfIt) {
   const Launch launch{.grid = {4, 1, 1},
                       .block = {128, 1, 1},
                       .sharedBytes = 16,
-                      .arguments = {{Blob(input.substr(input.size() - 4000)), true},
-                                    {Blob::zeros(4000), true},
-                                    {Blob(bytesOf(250))},
-                                    {Blob::zeros(8)},
-                                    {Blob::zeros(8)}}};
+                      .arguments = {Argument::buffer(Blob(input.substr(input.size() - 4000))),
+                                    Argument::buffer(Blob::zeros(4000)),
+                                    {.bytes = Blob(bytesOf(250))},
+                                    {.bytes = Blob::zeros(8)},
+                                    {.bytes = Blob::zeros(8)}}};
   const Judged run(parse(Blob(readFile("corpus/triton/softmax/k.ptx"))), launch);
   const std::string recorded = readFile("corpus/triton/softmax/recorded/good.arg1.bin");
   ASSERT_EQ(recorded.size(), 4000U);

@@ -20,7 +20,7 @@ Result run(const std::string& body, const Setting& setting) {
   std::ranges::replace(declarations, '\n', ' ');
   const Module module = parse(Blob(".version 8.3 .target sm_90 .address_size 64 " + declarations +
                                    kPrologue + body + "\n}"));
-  const Argument buffer{Blob::zeros(kWords * sizeof(uint32_t)), true};
+  const Argument buffer = Argument::buffer(Blob::zeros(kWords * sizeof(uint32_t)));
   const Execution execution =
       interpret(module, {"k", setting.grid, setting.block, setting.sharedBytes, {buffer}},
                 {setting.stepLimit, setting.onlyBlock, setting.variant, "k.ptx", setting.observer,

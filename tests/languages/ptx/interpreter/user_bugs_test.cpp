@@ -14,8 +14,8 @@ constexpr uint32_t kVariants = 4;
 
 /// All cases of the folder have this launch.
 Execution run(const fs::path& path, uint32_t variant) {
-  const Argument buffer{Blob::zeros(512), true};
-  const Argument hundred{Blob(std::string("\x64\0\0\0", 4))};
+  const Argument buffer = Argument::buffer(Blob::zeros(512));
+  const Argument hundred{.bytes = Blob(std::string("\x64\0\0\0", 4))};
   return interpret(parse(Blob(readFile(path))), {"", {2}, {64}, 0, {buffer, buffer, hundred}},
                    {.stepLimit = 1 << 24, .variant = variant, .fileName = path.string()});
 }

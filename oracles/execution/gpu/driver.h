@@ -1,0 +1,57 @@
+// The few entry points of the CUDA Driver API that gpu-reduce uses, loaded at run time so that it
+// builds without the toolkit. A test checks them against cuda.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gpu_reduce::cuda {
+
+using Result = int;
+using Handle = void*;
+using Address = uint64_t;
+
+constexpr Result kSuccess = 0, kNotReady = 600;
+constexpr int kMultiprocessorCount = 16, kLargestSharedMemory = 97;  ///< Of a device.
+constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;  ///< Likewise.
+constexpr int kDynamicSharedLimit = 8;                               ///< Of a function.
+constexpr int kErrorLog = 5, kErrorLogSize = 6;                      ///< Options of the JIT.
+
+// clang-format off
+#define GPU_REDUCE_DRIVER_API(X)                                                                  \
+  X(cuInit, unsigned)                                                                             \
+  X(cuGetErrorName, Result, const char**)                                                         \
+  X(cuDeviceGet, int*, int)                                                                       \
+  X(cuDeviceGetAttribute, int*, int, int)                                                         \
+  X(cuDevicePrimaryCtxRetain, Handle*, int)                                                       \
+  X(cuCtxSetCurrent, Handle)                                                                      \
+  X(cuStreamQuery, Handle)                                                                        \
+  X(cuStreamSynchronize, Handle)                                                                  \
+  X(cuModuleLoadDataEx, Handle*, const void*, unsigned, int*, void**)                             \
+  X(cuModuleUnload, Handle)                                                                       \
+  X(cuModuleGetFunction, Handle*, Handle, const char*)                                            \
+  X(cuFuncSetAttribute, Handle, int, int)                                                         \
+  X(cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    Handle, void**, void**)                                                                       \
+  X(cuMemAlloc_v2, Address*, size_t)                                                              \
+  X(cuMemFree_v2, Address)                                                                        \
+  X(cuMemsetD8_v2, Address, unsigned char, size_t)                                                \
+  X(cuMemcpyHtoD_v2, Address, const void*, size_t)                                                \
+  X(cuMemcpyDtoD_v2, Address, Address, size_t)                                                    \
+  X(cuMemcpyDtoH_v2, void*, Address, size_t)
+// clang-format on
+
+struct Driver {
+  /// Throws an Error if there is no driver.
+  Driver();
+
+  /// Throws an Error that names the result, unless it is success.
+  void check(Result result) const;
+  const char* nameOf(Result result) const;
+
+#define GPU_REDUCE_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
+  GPU_REDUCE_DRIVER_API(GPU_REDUCE_DECLARE)
+#undef GPU_REDUCE_DECLARE
+};
+
+}  // namespace gpu_reduce::cuda

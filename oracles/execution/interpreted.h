@@ -1,0 +1,18 @@
+// A case's launch on the interpreter.
+#pragma once
+
+#include "languages/ptx/interpreter/interpreter.h"
+#include "oracles/outcome.h"
+
+namespace gpu_reduce {
+
+/// The launch for a kernel of the module. Throws an Error if it does not fit.
+Launch fitLaunch(const Case& candidate, const ptx::Module& module, const std::string& fileName);
+
+/// A block that runs alone may wait for ever for one that does not run.
+bool needsOtherBlocks(const ptx::Diagnosis& diagnosis);
+
+/// A run of the interpreter as the outcome of a side. Undefined behaviour is a fault.
+Outcome outcomeOf(const ptx::Execution& execution);
+
+}  // namespace gpu_reduce

@@ -1,0 +1,85 @@
+#include "oracles/execution/program_harness.h"
+
+#include <re2/re2.h>
+#include "support/error.h"
+#include <llvm/ADT/STLExtras.h>
+
+namespace gpu_reduce {
+namespace {
+
+using Ending = Outcome::Ending;
+
+/// libgomp loads the driver before it finds that it has no device, or no code for it.
+bool reachedGpu(const Outcome& outcome) {
+  static const RE2 refusal(
+      R"(libgomp: (target function wasn't mapped|no device found|device .*(not supported|out of range)))",
+      RE2::Latin1);
+  return outcome.device == Device::Gpu && !RE2::PartialMatch(outcome.errors, refusal);
+}
+
+}  // namespace
+
+Environment environmentOf(const Side& side, const Setup& setup) {
+  Environment environment = setup.variablesOf(side);
+  // Left to themselves, the runtimes of OpenACC and OpenMP fall back to the host without a word.
+  if (side.run == Device::Gpu)
+    environment.insert({{"ACC_DEVICE_TYPE", "nvidia"}, {"OMP_TARGET_OFFLOAD", "mandatory"}});
+  // Where there is a GPU, libgomp aborts a program that has no code for it.
+  const bool lacksDeviceCode = llvm::any_of(side.drivers, [](const Words& driver) {
+    return llvm::is_contained(driver, "-foffload=disable");
+  });
+  if (side.run == Device::Host || lacksDeviceCode)
+    environment.insert({{"ACC_DEVICE_TYPE", "host"}, {"OMP_TARGET_OFFLOAD", "disabled"}});
+  return environment;
+}
+
+ProgramHarness::ProgramHarness(const Case& original, std::shared_ptr<gpu::Pool> gpus) : gpus_(std::move(gpus)) {
+  for (const Side* side : {&original.setup->good, &original.setup->bad})
+    if (side->run == Device::Interpreter && !original.has(Lang::Cuda))
+      throw Error(
+          "{}: the interpreter runs kernels of CUDA, and this program has none; use run = "
+          "\"host\" or \"gpu\"",
+          side->origin);
+}
+
+void ProgramHarness::requireGpu(const Case& candidate, const Side& side, const std::stop_token& stop) {
+  const bool isCuda = candidate.has(Lang::Cuda);
+  if (side.run ? side.run != Device::Gpu : !isCuda)
+    return;
+  if (const gpu::Presence gpu = gpus_->presence({}, stop); !gpu)
+    throw Error("{}: the {} side needs a GPU, and there is none: {}; use a machine that has one{}",
+                side.origin, side.name, gpu.absence,
+                isCuda ? ", or set run = \"interpreter\" to run the side's PTX" : "");
+}
+
+Outcome ProgramHarness::run(const Case& candidate, const Side& side, const Attempt& attempt,
+                            const std::stop_token& stop) {
+  if (side.expected)
+    return {.output = side.expected->output.value_or(""), .errors = side.expected->errors.value_or("")};
+  const Build built = build(candidate, side, {attempt.limits, attempt.shortCuts}, stop);
+  if (built.failure)
+    return *built.failure;
+  if (built.format != Format::Executable)
+    return {Ending::Rejected, "it does not end in a program",
+            "Let its last command link one; or, for a kernel, add a [launch] table, or --block and "
+            "--arg."};
+  requireGpu(candidate, side, stop);
+
+  Execution execution = executionOf(candidate, built.image, environmentOf(side, *candidate.setup),
+                                    attempt.fresh ? Fill::Zero : Fill::Pattern, attempt.limits.run);
+  execution.libraries = built.libraries;
+  execution.site.isWatched = !attempt.fresh && (!execution.invocation.files.empty() || !execution.site.toolFolders.empty());
+  const Hash key = Hasher().add(side.name).add(built.image.hash()).add(execution.environment)
+                       .add(execution.invocation.arguments).add(hashOf(execution.invocation.files))
+                       .add(hashOf(built.libraries)).finish();
+  if (const std::optional<Outcome> known = runs_.find(key); known && !attempt.fresh)
+    return *known;
+  Outcome outcome = gpus_->execute(execution, stop);
+  if (side.run == Device::Gpu && !reachedGpu(outcome))
+    return {Ending::Rejected, "it never reaches the GPU", outcome.errors};
+  if (!attempt.fresh)
+    runs_.insert(key, outcome, outcome.output.size() + outcome.errors.size());
+  return outcome;
+}
+
+}  // namespace gpu_reduce

@@ -1,0 +1,51 @@
+#include "oracles/judge/apparatus.h"
+
+#include "oracles/execution/build_harness.h"
+#include "oracles/validity/flag_guard.h"
+#include "oracles/validity/host/guard.h"
+#include "oracles/validity/offload/guard.h"
+#include "oracles/validity/ptx/guards.h"
+#include "support/error.h"
+
+namespace gpu_reduce {
+namespace {
+
+template <typename Made, typename... Arguments>
+Made* install(std::unique_ptr<Harness>& harness, Arguments&&... arguments) {
+  harness = std::make_unique<Made>(std::forward<Arguments>(arguments)...);
+  return static_cast<Made*>(harness.get());
+}
+
+}  // namespace
+
+Apparatus::Apparatus(const Case& original, Comparison& comparison, const JudgeOptions& options) {
+  const std::shared_ptr<gpu::Pool>& gpus = options.gpus;
+  const Setup& setup = *original.setup;
+  if (!original.launch && original.sources[0].is(Lang::Ptx))
+    throw Error("{} needs a launch; add a [launch] table, or --block and --arg", original.sources[0].path);
+
+  KernelHarness* kernels = nullptr;
+  if (!setup.emits.empty())
+    install<BuildHarness>(harness, original);
+  else if (original.launch)
+    kernels = install<KernelHarness>(harness, setup, gpus);
+  else if (original.has(Lang::Cuda) && setup.good.run != Device::Host && setup.bad.run != Device::Host)
+    standIn = install<StandInHarness>(harness, original, programReference, gpus);
+  else
+    install<ProgramHarness>(harness, original, gpus);
+
+  // The stand-in runs the checked build.
+  if (options.skipsChecks && !original.launch && setup.good.run != Device::Interpreter && setup.bad.run != Device::Interpreter)
+    return;
+  if (original.launch)
+    guards.push_back(std::make_unique<InterpreterGuard>(builder));
+  else
+    guards.push_back(std::make_unique<HostGuard>(programReference, comparison.ofPrints()));
+  if (kernels)
+    guards.push_back(std::make_unique<SanitizerGuard>(*kernels));
+  if (!original.launch && openacc::usesOpenAcc(original))
+    guards.push_back(std::make_unique<openacc::OffloadGuard>(original, comparison.ofPrints()));
+  guards.push_back(std::make_unique<FlagGuard>(comparison));
+}
+
+}  // namespace gpu_reduce

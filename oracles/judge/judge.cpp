@@ -1,0 +1,329 @@
+#include "oracles/judge/judge.h"
+
+#include <fmt/ranges.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <future>
+
+#include "oracles/judge/apparatus.h"
+#include "oracles/judge/measurement.h"
+#include "oracles/judge/tracing.h"
+#include "oracles/toolchain/dialect.h"
+#include "oracles/toolchain/intake.h"
+#include "oracles/validity/offload/guard.h"
+#include "support/error.h"
+
+namespace gpu_reduce {
+namespace {
+
+using namespace std::chrono_literals;
+using Ending = Outcome::Ending;
+
+[[noreturn]] void refuse(const Side& side, const Outcome& outcome) {
+  throw Error("{}: the {} side {}\nCorrect the source, or that side's command.", side.origin,
+              side.name, describeEnding(outcome));
+}
+
+std::vector<Note> notesOnSides(const Examination& examination, const Trial& trial) {
+  const Case& subject = examination.subject;
+  const Setup& setup = *subject.setup;
+  std::vector<Note> notes;
+  for (const auto& [side, outcome] : {std::pair(&setup.good, &trial.good), {&setup.bad, &trial.bad}})
+    if (outcome->device == Device::Interpreter && !side->run && !side->expected && trial.bad.ending != Ending::Crashed)
+      notes.push_back({Note::Kind::Machine, fmt::format("there is no GPU, so the {} side ran on the interpreter", side->name)});
+  if (const uint64_t excused = trial.difference.excused)
+    notes.push_back({Note::Kind::Ignored, fmt::format("{} {}", excused, examination.leniency.reason())});
+  if (const Words macros = trial.difference ? macrosThatDiffer(subject) : Words(); !macros.empty())
+    notes.push_back({Note::Kind::Remark,
+                     fmt::format("the sides do not define {} alike, so they may build different programs", fmt::join(macros, ", "))});
+  if (!subject.launch && !subject.has(Lang::Cuda) && setup.bad.run == Device::Gpu && !openacc::usesOpenAcc(subject))
+    notes.push_back({Note::Kind::Remark, "the checks ran on the host, and say nothing of races or of data that is not moved"});
+  return notes;
+}
+
+/// Expected values cannot follow edits, so the reference must be able to take their place.
+std::string obstacleOfExpected(const Setup& setup, Wrong wrong) {
+  for (const Side* side : {&setup.good, &setup.bad})
+    if (side->expected && wrong != (side == &setup.good ? Wrong::Bad : Wrong::Good))
+      return fmt::format("{}: expected values cannot follow edits, and the reference does not confirm them; give the {} side a compiler",
+                         side->origin, side->name);
+  return "";
+}
+
+}  // namespace
+
+Case takeIn(const Case& stated, const JudgeOptions& options, const std::stop_token& stop) {
+  return takeIn(stated, [&] { return options.gpus->presence({}, stop).capability; }, stop);
+}
+
+Judge::Judge(Case original, JudgeOptions options)
+    : options_(std::move(options)),
+      comparison_(original),
+      apparatus_(std::make_unique<Apparatus>(original, comparison_, options_)),
+      examination_{std::move(original)} {}
+
+Judge::~Judge() = default;
+
+Standard Judge::standard() const {
+  const std::lock_guard lock(mutex_);
+  return standard_;
+}
+
+Judgement Judge::latest() const {
+  const std::lock_guard lock(mutex_);
+  return latest_;
+}
+
+Experiment Judge::experimentOn(Examination examination, const Attempt& attempt, const std::stop_token& stop) const {
+  return {*apparatus_->harness, comparison_, std::move(examination), attempt, /*isEdited=*/true, stop};
+}
+
+Experiment Judge::experimentOnOriginal(const std::stop_token& stop) const {
+  return {*apparatus_->harness, comparison_, examination_, {limits_}, /*isEdited=*/false, stop};
+}
+
+Judgement Judge::judgementOn(const Examination& examination, const Trial& trial, Rate rate) const {
+  Judgement judgement{.verdict = trial.difference ? Verdict::Mismatch : Verdict::Agree,
+                      .validity = examination.validity,
+                      .wrong = trial.wrong,
+                      .message = trial.describe(),
+                      .notes = examination.notes,
+                      .rate = rate,
+                      .difference = trial.difference,
+                      .goodOutput = trial.good.output + trial.good.errors,
+                      .badOutput = trial.bad.output + trial.bad.errors,
+                      .obstacle = examination.obstacle};
+  if (const std::optional<Finding>& finding = examination.finding) {
+    judgement.verdict = Verdict::Undefined;
+    judgement.message = finding->message;
+    judgement.rule = finding->rule;
+    judgement.line = finding->line;
+  }
+  if (rate.runs == 0)
+    return judgement;
+  // The reference is the program of one side only.
+  if (trial.difference && !macrosThatDiffer(examination.subject).empty())
+    judgement.wrong = Wrong::Unknown;
+  llvm::append_range(judgement.notes, notesOnSides(examination, trial));
+  for (const std::string& shape : comparison_.ofPrints().noise())
+    judgement.notes.push_back({Note::Kind::Ignored, fmt::format("the numbers in \"{}\" change from run to run, and are not compared", shape)});
+  if (judgement.obstacle.empty())
+    judgement.obstacle = obstacleOfExpected(*examination.subject.setup, trial.wrong);
+  return judgement;
+}
+
+Judgement Judge::judge(const std::stop_token& stop) {
+  const Case original = examination_.subject;
+  const auto buildSoon = [&](const Side& side) {
+    return std::async(std::launch::async, [&] { return apparatus_->harness->build(original, side, {}, stop); });
+  };
+  std::future<Build> good = buildSoon(original.setup->good), bad = buildSoon(original.setup->bad);
+  for (const auto& guard : apparatus_->guards)
+    guard->calibrate(examination_, stop);
+  const Build goodBuild = good.get();
+  requireBuilds(goodBuild, bad.get());
+
+  if (!examination_.finding || options_.allowUndefined)
+    compareSides(stop);
+  standard_.rule = examination_.finding ? examination_.finding->rule : "";
+  standard_.hasReference = examination_.expected.has_value();
+  latestExpected_ = examination_.expected;
+  return latest_ = judgement_ = judgementOn(examination_, trial_, judgement_.rate);
+}
+
+void Judge::requireBuilds(const Build& good, const Build& bad) {
+  const Setup& setup = *examination_.subject.setup;
+  if (good.failure)
+    refuse(setup.good, *good.failure);
+  if (bad.failure && bad.failure->ending == Ending::Rejected)
+    refuse(setup.bad, *bad.failure);
+  const Seconds time = good.time + (bad.failure && bad.time >= kOriginalsLimit ? 0s : bad.time);
+  standard_.attempt.limits.compile = 10s + 10 * time;
+  limits_.compile = 30s + 10 * time;
+}
+
+Outcome Judge::runOnce(const Side& side, const std::stop_token& stop) {
+  const LongWait notice(fmt::format("the {} side's run", side.name), limits_.run);
+  Outcome outcome = experimentOnOriginal(stop).run(side, /*fresh=*/false);
+  if (outcome.ending == Ending::Rejected)
+    refuse(side, outcome);
+  return outcome;
+}
+
+void Judge::compareSides(const std::stop_token& stop) {
+  const Setup& setup = *examination_.subject.setup;
+  const bool isKernel = examination_.subject.launch.has_value();
+  const Harness::Patience patience = apparatus_->harness->patience();
+  const bool crashes = setup.emits.empty() && experimentOnOriginal(stop).build(setup.bad).failure;
+
+  limits_.run = isKernel ? Limits().run : kOriginalsLimit;
+  const Outcome good = crashes ? experimentOnOriginal(stop).goodBesideCrash() : runOnce(setup.good, stop);
+  // The interpreter's time says nothing of a GPU's.
+  const bool isTimed = good.finished() && !(isKernel && good.device != Device::Gpu);
+  limits_.run = isTimed ? patience.original + 50 * good.time : Limits().run;
+  if (examination_.expected)
+    limits_.steps = (1 << 26) + 50 * examination_.steps;
+  const Sides sides{*apparatus_->harness, {limits_}, good};
+  for (const auto& guard : crashes ? std::span<std::unique_ptr<Guard>>() : std::span(apparatus_->guards))
+    guard->calibrateOnGoodSide(examination_, sides, stop);
+  if (!examination_.obstacle.empty())
+    return;
+  // With a reference, a kernel's good side may well be the one that is wrong.
+  if (!good.finished() && !examination_.finding && !(isKernel && examination_.expected))
+    throw Error("{}: the good side {}\nThere is nothing to compare with; correct the source, or what it is given.",
+                setup.good.origin, describeEnding(good));
+
+  const Outcome bad = runOnce(setup.bad, stop);
+  const Measurement measured = measure(experimentOnOriginal(stop), comparison_, good, bad);
+  if (measured.goodIsUnstable && !examination_.finding)
+    throw Error("{}: the good side is unstable: its results change from run to run. {}", setup.good.origin,
+                examination_.validity == Validity::Interpreted
+                    ? "The source does not explain that, so choose another good side."
+                    : "Look for a race or uninitialised memory in the source.");
+  trial_ = measured.trial;
+  judgement_.rate = measured.rate;
+  standard_.symptom = Symptom(trial_);
+  standard_.wrong = trial_.wrong;
+  standard_.onGpu = trial_.bad.device == Device::Gpu;
+  standard_.runs = measured.rate.runsNeeded();
+  standard_.attempt.limits.steps = limits_.steps;
+  // A hang must outlast many runs of the good side. Anything else may be cut short sooner.
+  standard_.attempt.limits.run = trial_.bad.ending == Ending::Hung
+                                     ? std::max<Seconds>(1s, patience.candidate) + 50 * good.time
+                                     : patience.candidate + 10 * std::max(good.time, trial_.bad.time);
+  for (const auto& guard : apparatus_->guards)
+    if (standard_.symptom && !crashes)
+      guard->calibrateOnMismatch(examination_, {*apparatus_->harness, standard_.attempt, good}, stop);
+}
+
+Outcome Judge::run(const Side& side, const std::stop_token& stop) {
+  Case& original = examination_.subject;
+  if (original.launch)
+    original.launch->kernel = subjectOf(original, apparatus_->builder, stop).launch.kernel;
+  else if (side.run == Device::Interpreter)
+    apparatus_->programReference.calibrate(original, comparison_.ofPrints(), stop);
+  const Limits limits{.run = original.launch ? Limits().run : kOriginalsLimit};
+  return apparatus_->harness->run(original, side, {limits}, stop);
+}
+
+std::optional<Examination> Judge::admit(const Case& candidate, const Standard& standard, const std::stop_token& stop) const {
+  Examination examination{candidate};
+  for (const auto& guard : apparatus_->guards) {
+    if (!guard->admits(examination, stop))
+      return std::nullopt;
+    const std::optional<Outcome>& expected = examination.expected;
+    if (expected ? standard.wrong == Wrong::Bad && !standard.symptom.passesSelfCheck(*expected) : standard.hasReference)
+      return std::nullopt;
+  }
+  if ((examination.finding ? examination.finding->rule : "") != standard.rule)
+    return std::nullopt;
+  return examination;
+}
+
+bool Judge::test(const Case& candidate, const std::stop_token& stop) {
+  const Standard standard = this->standard();
+  std::optional<Examination> examination = admit(candidate, standard, stop);
+  return examination && experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/true) &&
+         llvm::all_of(apparatus_->guards, [&](const auto& guard) { return guard->admitsWinner(*examination, stop); });
+}
+
+bool Judge::confirm(const Case& candidate, const std::stop_token& stop) {
+  const Standard standard = this->standard();
+  std::optional<Examination> examination = admit(candidate, standard, stop);
+  if (!examination)
+    return false;
+  const Experiment experiment = experimentOn(*examination, standard.attempt, stop);
+  const Side& goodSide = candidate.setup->good;
+  if (experiment.build(goodSide).failure)
+    return false;
+
+  const bool runs = standard.symptom && trial_.bad.ending != Ending::Crashed;
+  const Sides sides{*apparatus_->harness, standard.attempt, runs ? experiment.run(goodSide, /*fresh=*/false) : Outcome()};
+  std::future<bool> isGuarded = std::async(candidate.launch ? std::launch::deferred : std::launch::async, [&] {
+    return !runs || llvm::all_of(apparatus_->guards, [&](const auto& guard) { return guard->confirms(*examination, sides, stop); });
+  });
+  // With both sides this time. A flaky symptom must not dwindle to half of its rate.
+  const auto [trial, rate] = experiment.sample(standard, standard.runs > 1 ? 4 * standard.runs : 1);
+  const bool shows = !standard.symptom || (rate.shown > 0 && rate.runsNeeded() <= 2 * standard.runs);
+  if (!shows || (runs && standard.rule.empty() && experiment.compare(sides.good, trial.good)) || !isGuarded.get())
+    return false;
+
+  Judgement judgement = judgementOn(*examination, trial, rate);
+  const std::lock_guard lock(mutex_);
+  latest_ = std::move(judgement);
+  latestExpected_ = examination->expected;
+  if (options_.tighten) {
+    standard_.wrong = trial.wrong;
+    standard_.hasReference = examination->expected.has_value();
+    for (const auto& guard : apparatus_->guards)
+      guard->tighten(*examination);
+  }
+  return true;
+}
+
+void Judge::takeShortCuts(const Case& current, const std::stop_token& stop) {
+  Standard standard = this->standard();
+  const auto works = [&](ShortCuts shortCuts) {
+    standard.attempt.shortCuts = shortCuts;
+    const std::optional<Examination> examination = admit(current, standard, stop);
+    return examination && experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
+  };
+  // Those of a kernel have never failed where the exact commands work, and its original builds slowly.
+  const ShortCuts best = apparatus_->standIn && standard.symptom && standard.hasReference && works(ShortCuts::StandIn)
+                             ? ShortCuts::StandIn
+                         : hasShortCuts(current) && (current.launch || works(ShortCuts::Builds)) ? ShortCuts::Builds
+                                                                                                 : ShortCuts::None;
+  const std::lock_guard lock(mutex_);
+  standard_.attempt.shortCuts = best;
+}
+
+bool Judge::confirmExactly(const Case& candidate, const std::stop_token& stop) {
+  if (const std::lock_guard lock(mutex_); std::exchange(standard_.attempt.shortCuts, ShortCuts::None) == ShortCuts::None)
+    return true;
+  return confirm(candidate, stop);
+}
+
+bool Judge::runsAlike(const Case& candidate, const Case& other, const std::stop_token& stop) {
+  const Standard standard = this->standard();
+  const std::optional<Examination> ours = admit(candidate, standard, stop), theirs = admit(other, standard, stop);
+  if (!ours || !theirs)
+    return false;
+  const Experiment experiment = experimentOn(*ours, standard.attempt, stop);
+  const std::optional<Trial> now = experiment.reproduce(standard, /*trusts=*/false),
+                             before = experimentOn(*theirs, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
+  return now && before && !experiment.compare(before->good, now->good) && !experiment.compare(before->bad, now->bad);
+}
+
+Reads Judge::filesReadBy(const Case& candidate, const std::stop_token& stop) {
+  Reads reads;
+  if (!Site(candidate).isWatched)
+    return reads;
+  const bool runs = !candidate.launch && trial_.bad.ending != Ending::Crashed && judgement_.rate.runs > 0;
+  for (const Side* side : {&candidate.setup->good, &candidate.setup->bad}) {
+    reads += apparatus_->harness->build(candidate, *side, {limits_}, stop).reads;
+    if (runs)
+      reads += apparatus_->harness->run(candidate, *side, {limits_}, stop).reads;
+  }
+  return reads;
+}
+
+Trace Judge::trace(const Case& current, const std::stop_token& stop) {
+  return traceOf(current, *apparatus_, comparison_, standard(), stop);
+}
+
+Case Judge::standingAlone(const Case& confirmed) const {
+  Setup setup = *confirmed.setup;
+  Side& side = setup.good.expected ? setup.good : setup.bad;
+  const std::lock_guard lock(mutex_);
+  if (!side.expected || !latestExpected_)
+    return confirmed;
+  side.expected = {.output = latestExpected_->output};
+  if (!confirmed.launch)
+    side.expected->errors = latestExpected_->errors;
+  for (size_t i = 0; i < latestExpected_->buffers.size(); ++i)
+    if (confirmed.launch->arguments[i].isBuffer)
+      side.expected->buffers[i] = Blob(latestExpected_->buffers[i].flatten());
+  return confirmed.with(std::move(setup));
+}
+
+}  // namespace gpu_reduce

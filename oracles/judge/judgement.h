@@ -1,0 +1,43 @@
+// The verdict on a case, with all that goes with it.
+#pragma once
+
+#include "oracles/validity/guard.h"
+
+namespace gpu_reduce {
+
+enum class Verdict : uint8_t { Mismatch, Agree, Error, Undefined };  ///< As exit codes.
+/// The side that differs from the reference.
+enum class Wrong : uint8_t { Unknown, None, Good, Bad, Both };
+
+std::string_view nameOf(Verdict verdict);
+std::string_view nameOf(Validity validity);
+std::string_view nameOf(Wrong wrong);
+
+/// How often a symptom showed.
+struct Rate {
+  unsigned shown = 0, runs = 0;
+
+  bool flaky() const { return shown > 0 && shown < runs; }
+  /// How many runs it takes to see the symptom 19 times in 20.
+  unsigned runsNeeded() const;
+};
+
+struct Judgement {
+  Verdict verdict = Verdict::Error;
+  Validity validity = Validity::Unchecked;
+  Wrong wrong = Wrong::Unknown;
+  std::string message;
+  std::vector<Note> notes;
+
+  std::string rule;  ///< That an undefined program breaks.
+  uint32_t line = 0;
+
+  Rate rate;
+  Difference difference;  ///< With the good side's values as the expected ones.
+  std::string goodOutput, badOutput;
+
+  /// If not empty, why the case cannot be reduced although it shows the symptom.
+  std::string obstacle;
+};
+
+}  // namespace gpu_reduce

@@ -1,0 +1,57 @@
+#include "oracles/toolchain/crash.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringRef.h>
+#include <re2/re2.h>
+
+#include <cstring>
+
+namespace gpu_reduce {
+namespace {
+
+/// From the most telling to the least: Clang prints its plea before the assertion's stack.
+constexpr const char* kCrashLines[] = {
+    R"((?m)^(.*(?:Assertion\b.*failed|UNREACHABLE executed|LLVM ERROR|error in backend).*)$)",
+    R"((?mi)^(.*(?:internal (?:compiler )?error|terminate called).*)$)",
+    R"((?m)^(.*(?:died due to signal|failed due to signal|Segmentation fault|core dumped).*)$)",
+    R"((?m)^(.*PLEASE submit a bug report.*)$)",
+};
+
+std::string withoutAccidents(std::string line) {
+  // The compiler's own file says which crash it is, but the input's name and line do not.
+  static const RE2 position(
+      R"(^[^\s:]+(?::\d+)+|[^\s:]+\.(?:ptx|cu|ll|c|[fF](?:90)?)\b(?::\d+|\(\d+\)|, line \d+)*)");
+  static const RE2 accident(R"(\S*gpu-reduce-\S+|0x[0-9a-fA-F]+|%\w+|\b\d+\b)");
+  RE2::GlobalReplace(&line, position, "FILE");
+  RE2::GlobalReplace(&line, accident, "#");
+  return llvm::StringRef(line).trim().str();
+}
+
+}  // namespace
+
+std::optional<std::string> crashSignature(const Finished& compiler) {
+  if (compiler.timedOut)
+    return "it does not finish";
+  if (compiler.succeeded())
+    return std::nullopt;
+
+  // A shell reports the signal that ended its command as 128 more.
+  const int code = compiler.exit.code;
+  const int signal = code > 128 && code < 128 + 32 ? code - 128 : compiler.exit.signal;
+  const std::string text = compiler.errors + compiler.output;
+  std::string line;
+  for (const char* pattern : kCrashLines)
+    if (line.empty())
+      RE2::PartialMatch(text, RE2(pattern, RE2::Latin1), &line);
+  if (signal == 0)
+    return line.empty() ? std::nullopt : std::optional(withoutAccidents(line));
+
+  if (line.empty()) {
+    const llvm::StringRef trimmed = llvm::StringRef(compiler.errors).rtrim();
+    line = trimmed.substr(trimmed.rfind('\n') + 1);
+  }
+  return fmt::format("{}{}{}", sigdescr_np(signal), line.empty() ? "" : ": ",
+                     withoutAccidents(line));
+}
+
+}  // namespace gpu_reduce

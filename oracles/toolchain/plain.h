@@ -1,0 +1,22 @@
+// Plainer commands that may show the same bug: one compiler in place of a build, a compiler in
+// place of its wrapper, and one GPU in place of many.
+#pragma once
+
+#include "oracles/toolchain/compiler.h"
+
+namespace gpu_reduce {
+
+/// A watched build as one line, with the compiler and the flags of that unit, and the macros and
+/// headers of all. Nothing if the build does not compile the unit.
+std::optional<Side> asOneCommand(const Side& side, const std::string& unit);
+
+/// The likeliest first. None unless a side is a build, and all that are were watched.
+std::vector<Case> withoutBuilds(const Case& project);
+
+// Each of these gives nothing if it would change nothing.
+
+std::optional<Case> forOneGpu(const Case& subject);
+/// Without what the wrappers add, such as MPI.
+std::optional<Case> withoutWrappers(const Case& subject);
+
+}  // namespace gpu_reduce

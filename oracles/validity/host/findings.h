@@ -1,0 +1,17 @@
+// Reads the reports of the host's sanitizers and of Fortran's run-time checks.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "oracles/validity/guard.h"
+
+namespace gpu_reduce {
+
+/// The source that a compiler or a sanitizer calls so, by a path that may start anywhere. Null if none.
+const Source* sourceAt(const fs::path& path, const Case& program);
+
+/// In the standard error of a checked build of the case.
+std::optional<Finding> findingIn(const std::string& errors, const Case& program);
+
+}  // namespace gpu_reduce

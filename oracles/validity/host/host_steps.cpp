@@ -1,0 +1,70 @@
+#include "oracles/validity/host/host_steps.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "oracles/toolchain/families.h"
+
+namespace gpu_reduce {
+namespace {
+
+Words commandFor(const Source& unit, const HostOptions& options) {
+  const std::string& own = unit.flags.compiler;
+  const bool isClang = kindOfProgram(own) == Family::Kind::Clang;
+  const bool isFortran = unit.is(Lang::Fortran);
+  const bool keepsOwn = !own.empty() && !(isClang && (options.needsGcc || isFortran));
+  Words words{keepsOwn ? own : isFortran ? "gfortran" : unit.is(Lang::C) ? "gcc" : "g++"};
+  // Other compilers take what gfortran refuses by default.
+  if (isFortran && own.empty())
+    llvm::append_values(words, "-ffree-line-length-none", "-fallow-argument-mismatch");
+  for (const std::string& flag : unit.flags.words)
+    words.push_back(flag.starts_with("--cuda-path=") ? "-isystem" + flag.substr(flag.find('=') + 1) + "/include" : flag);
+  std::erase_if(words, [](const std::string& flag) { return flag.starts_with("--cuda-gpu-arch="); });
+  if (!(keepsOwn && isClang))
+    words.emplace_back("-foffload=disable");
+  llvm::append_range(words, options.all);
+  llvm::append_range(words, isFortran ? options.fortran : options.others);
+  return words;
+}
+
+std::string argumentFor(const Source& unit) { return unit.path.starts_with('-') ? "./" + unit.path : unit.path; }
+
+}  // namespace
+
+std::vector<Step> hostSteps(const Case& program, const HostOptions& options) {
+  // A line may name units that are not to be reduced, and those come first.
+  std::vector<Source> units;
+  Words libraries;
+  for (const std::string& word : program.setup->libraries) {
+    if (Source(word).isUnit())
+      units.emplace_back(word).flags = program.sources[0].flags;
+    else
+      libraries.push_back(word);
+  }
+  llvm::copy_if(program.sources, std::back_inserter(units), std::mem_fn(&Source::isUnit));
+  if (units.empty())
+    units = {program.sources[0]};
+
+  // The compiler of the last language knows the libraries of all but C++.
+  const Source& lead = std::ranges::max(units, {}, [](const Source& unit) { return unit.kind->language; });
+  std::vector<Step> steps;
+  Step link{.words = commandFor(lead, options), .output = "checked.out"};
+  if (units.size() == 1) {
+    link.words.push_back(argumentFor(lead));
+  } else {
+    link.words = CompilerLine(link.words).without({CompilerLine::Role::Language}).words();
+    for (const Source& unit : units) {
+      Step& step = steps.emplace_back(Step{"", commandFor(unit, options), {unit.path}, objectFor(unit.path)});
+      llvm::append_values(step.words, "-c", argumentFor(unit), "-o", step.output);
+      link.words.push_back(step.output);
+    }
+  }
+  llvm::append_range(link.words, libraries);
+  llvm::append_range(link.words, options.link);
+  if (program.has(Lang::Fortran) && llvm::any_of(units, [](const Source& unit) { return unit.is(Lang::Cxx); }))
+    link.words.emplace_back("-lstdc++");
+  llvm::append_values(link.words, "-lm", "-o", link.output);
+  steps.push_back(std::move(link));
+  return steps;
+}
+
+}  // namespace gpu_reduce

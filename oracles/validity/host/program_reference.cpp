@@ -1,0 +1,163 @@
+#include "oracles/validity/host/program_reference.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include "oracles/validity/ptx/reference.h"
+
+namespace gpu_reduce {
+namespace {
+
+using namespace std::chrono_literals;
+using Reach = CheckedRun::Reach;
+
+const Environment kOnHost = {{"ACC_DEVICE_TYPE", "host"}, {"OMP_TARGET_OFFLOAD", "disabled"}};
+
+Execution onHost(const Case& program, const HostBuild& build, Fill fill, Seconds timeLimit) {
+  Environment variables = kOnHost;
+  variables.merge(program.setup->variablesOf(program.setup->good));
+  return executionOf(program, build.image, variables, fill, timeLimit);
+}
+
+/// For the reasons that are no finding: it cannot map its memory, or runs out of stack.
+bool sanitizerFailed(const Outcome& outcome) {
+  const llvm::StringRef errors = outcome.errors;
+  return errors.contains("Sanitizer") || errors.contains("ASan") || errors.contains("libasan");
+}
+
+}  // namespace
+
+CheckedRun ProgramReference::calibrate(const Case& original, OutputComparison& comparison,
+                                       const std::stop_token& stop) {
+  isCuda_ = original.has(Lang::Cuda);
+  host_.calibrate(original, stop);
+  CheckedRun first = runOriginal(original, comparison, stop);
+  // Many programs leave the edge of an intent(out) array as it was, and get away with it.
+  if (!first.known() && host_.stopFillingOutputs(original)) {
+    first = runOriginal(original, comparison, stop);
+    if (first.known())
+      doubts_.push_back(
+          {.rule = "intent-out",
+           .message = fmt::format(
+               "{}: doubt (intent-out): the results depend on what an intent(out) "
+               "dummy held before the call, which a compiler may discard; make it intent(inout)",
+               original.sources[0].path)});
+  }
+  isCalibrated_ = true;
+  if (first.reach == Reach::Ran) {
+    timeLimit_ = 1s + 10 * first.outcome.time;
+    stepLimit_ = (1 << 20) + 4 * first.steps;
+  }
+  return first;
+}
+
+CheckedRun ProgramReference::runOriginal(const Case& original, OutputComparison& comparison,
+                                         const std::stop_token& stop) {
+  CheckedRun first = run(original, stop);
+  if (!first.finding && sanitizerFailed(first.outcome)) {
+    host_.dropSanitizers();
+    first = run(original, stop);
+  }
+  if (first.known()) {
+    comparison.learnNoise(first.outcome, run(original, stop).outcome);
+    const CheckedRun unvaried = first;
+    varyFill(original, first, comparison, stop);
+    if (!first.known() && host_.sanitizeSecondFill())
+      varyFill(original, first = unvaried, comparison, stop);
+  }
+  return first;
+}
+
+void ProgramReference::examineKernels(const Case& candidate, const std::stop_token& stop) {
+  for (const Case& unit : cudaUnitsOf(candidate)) {
+    const auto build = builder_.build(unit, /*withSites=*/false, stop);
+    for (const cxx::Doubt& doubt : build->doubts()) {
+      if (std::ranges::count(doubts_, doubt.rule, &cxx::Doubt::rule) > 0)
+        continue;
+      if (isCalibrated_)
+        throw Error("{}", doubt.message);
+      doubts_.push_back(doubt);
+    }
+  }
+}
+
+void ProgramReference::interpretKernels(const Case& candidate, const Execution& execution,
+                                        CheckedRun& result, const std::stop_token& stop) {
+  const auto interpret = [&](const Case& launch) {
+    const Reference reference(subjectOf(launch, builder_, stop),
+                              stepLimit_ - std::min(stepLimit_, result.steps), stop);
+    const ptx::Execution& run = reference.execution();
+    result.steps += run.steps;
+    if (reference.undefined())
+      result.finding = {run.diagnosis.rule, run.diagnosis.message, run.diagnosis.line};
+    if (!reference.known() || !reference.outcome().finished())
+      throw Error("{}", run.diagnosis.message);
+    if (!run.unspecified.empty() || run.printsUnspecified)
+      throw Error("a kernel's results depend on a clock, an address or the order of atomics");
+    return reference.outcome();
+  };
+  StandInRun served = runWithStandIn(candidate, execution, builder_, interpret, stop);
+  result.outcome = std::move(served.outcome);
+  result.obstacle = std::move(served.obstacle);
+}
+
+CheckedRun ProgramReference::run(const Case& candidate, Fill fill, const std::stop_token& stop) {
+  try {
+    examineKernels(candidate, stop);
+  } catch (const Error& error) {
+    return {.obstacle = error.what()};
+  }
+  const HostBuild build = host_.build(candidate, fill, stop);
+  if (build.stage != HostBuild::Stage::Linked)
+    return {build.stage == HostBuild::Stage::None ? Reach::Nowhere : Reach::Compiled,
+            build.problem};
+
+  CheckedRun result;
+  const Execution execution = onHost(candidate, build, fill, timeLimit_);
+  if (isCuda_)
+    interpretKernels(candidate, execution, result, stop);
+  else
+    result.outcome = execute(execution, stop);
+  if (!result.finding)
+    result.finding = findingIn(result.outcome.errors, candidate);
+  if (result.obstacle.empty() && (!result.outcome.finished() || sanitizerFailed(result.outcome)))
+    result.obstacle = "its checked build " +
+                      (result.outcome.finished() ? "fails" : describeEnding(result.outcome));
+  result.reach = result.finding || result.obstacle.empty() ? Reach::Ran : Reach::Compiled;
+  return result;
+}
+
+void ProgramReference::varyFill(const Case& candidate, CheckedRun& first,
+                                const OutputComparison& comparison, const std::stop_token& stop) {
+  if (!first.known())
+    return;
+  const auto repeats = [&](const CheckedRun& other) {
+    return other.known() && comparison.same(first.outcome, other.outcome);
+  };
+  const CheckedRun second = run(candidate, Fill::Zero, stop);
+  if (second.finding) {
+    first.finding = second.finding;
+  } else if (repeats(second)) {
+    return;
+  } else if (second.known() && repeats(run(candidate, stop))) {
+    first.finding = {"uninitialised",
+                     fmt::format("{}: uninitialised: what the program prints or returns depends on "
+                                 "what its memory held before it was written",
+                                 candidate.sources[0].path)};
+  } else {
+    first.reach = Reach::Compiled;
+    first.obstacle = "its checked build does not do the same each time";
+  }
+}
+
+StandInRun ProgramReference::runWith(const Case& candidate, const Launcher& launcher,
+                                     const std::stop_token& stop) {
+  const HostBuild build = host_.build(candidate, Fill::Pattern, stop);
+  if (build.stage != HostBuild::Stage::Linked)
+    return {.obstacle = build.problem};
+  // The launcher's compiler runs while the program waits.
+  Execution execution = onHost(candidate, build, Fill::Pattern, 60s + timeLimit_);
+  execution.site.isWatched = !execution.invocation.files.empty();
+  return runWithStandIn(candidate, execution, builder_, launcher, stop);
+}
+
+}  // namespace gpu_reduce

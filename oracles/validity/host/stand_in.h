@@ -1,0 +1,28 @@
+// Runs a CUDA program that is linked with the stand-in for the runtime, and serves its launches.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "oracles/execution/host/execute.h"
+#include "oracles/validity/ptx/checked_build.h"
+
+namespace gpu_reduce {
+
+/// Runs one launch of the program, given as a case of its own. Throws an Error if it cannot, or if
+/// the kernel does not finish.
+using Launcher = std::function<Outcome(const Case& launch)>;
+
+struct StandInRun {
+  Outcome outcome;
+  std::string obstacle;  ///< Why the program was cut short, if it was.
+};
+
+/// One case for each CUDA source of the program, with that source first.
+std::vector<Case> cudaUnitsOf(const Case& program);
+
+/// The launcher is called on another thread, for one launch at a time.
+StandInRun runWithStandIn(const Case& program, Execution execution, CheckedBuilder& builder,
+                   const Launcher& launcher, const std::stop_token& stop);
+
+}  // namespace gpu_reduce

@@ -1,0 +1,78 @@
+// The simulated device: runs regions on the host's thread, and hands each access to the checks.
+#pragma once
+
+#include <span>
+
+#include "oracles/validity/offload/device/loops.h"
+#include "oracles/validity/offload/device/memory.h"
+
+namespace gpu_reduce::openacc {
+
+/// One directive, as it is executed.
+struct Request {
+  Site site = 0;
+  std::vector<Transfer> transfers;
+  Order order;
+};
+
+class SimulatedDevice {
+ public:
+  SimulatedDevice();
+  /// The one of this process, which lasts as long as any of the program's code may run.
+  static SimulatedDevice& instance() {
+    static auto* const device = new SimulatedDevice;
+    return *device;
+  }
+
+  void launch(const Request& request, void (*region)(void*), std::span<void*> arguments);
+  void beginData(Request request);
+  void endData();
+  void enterData(const Request& request);
+  void exitData(const Request& request);
+  void update(const Request& request);
+  bool isPresent(Bytes bytes) { return isShared_ || memory_.isPresent(bytes); }
+
+  void observe(const Access& access);
+  void observeOutput(Site site);
+  void enterFunction(Bytes frame);
+  void exitFunction() { --depth_; }
+  void allocate(Bytes block, bool isBlank);
+  void free(Bytes block);
+  /// For a private variable, which each iteration may get anew.
+  void unset(Bytes variable) const;
+
+  Loops& loops() { return loops_; }
+
+ private:
+  struct Region {
+    Address stackTop;
+    int depth;
+    Bytes arguments;
+    std::span<const Transfer> transfers;
+    std::map<Address, Address> heap;  ///< From the ends of its own blocks to their starts.
+  };
+
+  template <typename Action>
+  void forEachTransfer(const Request& request, Action action);
+  void run(void (*region)(void*), void* arguments) const;
+  /// Of what the region has computed since the last call.
+  void checkArithmetic(Site site);
+  void observeOnDevice(const Access& access);
+  bool isPassed(Bytes bytes, Transfer::Kind kind) const;
+  bool mayReach(Bytes bytes) const;
+
+  const bool isShared_;
+  const uint8_t fill_;
+  const int rounding_;
+  std::vector<Bytes> constants_, statics_;
+
+  Log log_;
+  Queues queues_{log_};
+  Memory memory_{log_, queues_, fill_};
+  Loops loops_{log_};
+  std::vector<Request> dataRegions_;
+  Region* region_ = nullptr;
+  int depth_ = 0;  ///< Of calls.
+};
+
+}  // namespace gpu_reduce::openacc

@@ -1,0 +1,159 @@
+#include "oracles/validity/offload/device/memory.h"
+
+#include <cstring>
+
+namespace gpu_reduce::openacc {
+
+bool Memory::Mapping::copiesAgree(Bytes part) {
+  return std::memcmp(part.data(), hiddenAt(part.begin), part.size()) == 0;
+}
+
+void Memory::Mapping::swap() {
+  // Constants are mapped too, and cannot be written.
+  if (!copiesAgree(bytes))
+    std::swap_ranges(hidden.begin(), hidden.end(), bytes.data());
+  isShown = !isShown;
+}
+
+Memory::Mapping* Memory::overlapping(Bytes bytes) {
+  const auto next = mappings_.upper_bound(bytes.begin);
+  return next != mappings_.end() && next->second.bytes.begin < bytes.end ? &next->second : nullptr;
+}
+
+Memory::Mapping* Memory::holding(Bytes bytes) {
+  Mapping* mapping = overlapping(bytes);
+  return mapping && mapping->bytes.contains(bytes) ? mapping : nullptr;
+}
+
+Memory::Mapping& Memory::create(Bytes bytes, Site site) {
+  queues_.forget(bytes, Device);
+  shadow_.forEach(bytes, [&](Cell& cell, Bytes) {
+    cell.missed[Device] = site;
+    if (!cell.missed[Host])
+      cell.directive = site;
+  });
+  return mappings_[bytes.end] = {bytes, site, std::vector<uint8_t>(bytes.size(), fill_)};
+}
+
+void Memory::release(Mapping& mapping, Site site) {
+  Site dropped = 0;
+  shadow_.forEach(mapping.bytes, [&](Cell& cell, Bytes part) {
+    if (cell.missed[Host] && !cell.missed[Device] && mapping.copiesAgree(part))
+      cell.missed[Host] = 0;
+    dropped = dropped ? dropped : cell.missed[Host];
+  });
+  if (dropped)
+    log_.add({Event::Kind::Dropped, site, dropped, mapping.directive});
+  const Address key = mapping.bytes.end;
+  mappings_.erase(key);
+}
+
+void Memory::copy(Mapping& mapping, Bytes bytes, Place to, Site site) {
+  queues_.observe({bytes, site}, opposite(to));
+  shadow_.forEach(bytes, [&](Cell& cell, Bytes part) {
+    const bool isChanged = !mapping.copiesAgree(part);
+    cell.missed[to] = isChanged || cell.missed[to] ? cell.missed[opposite(to)] : 0;
+    if (!isChanged)
+      return;
+    queues_.observe({part, site, /*isWrite=*/true}, to);
+    if (to == Host)
+      std::memcpy(part.data(), mapping.hiddenAt(part.begin), part.size());
+    else
+      std::memcpy(mapping.hiddenAt(part.begin), part.data(), part.size());
+  });
+}
+
+void Memory::attach(Bytes pointer) {
+  if (Mapping* parent = holding(pointer)) {
+    std::memcpy(parent->hiddenAt(pointer.begin), pointer.data(), pointer.size());
+    shadow_.clear(pointer);
+  }
+}
+
+void Memory::enter(const Transfer& transfer, Hold hold, Site site) {
+  if (transfer.kind == Transfer::Kind::Pointer)
+    attach(transfer.bytes);
+  if (transfer.kind != Transfer::Kind::Data)
+    return;
+  if (Mapping* present = overlapping(transfer.bytes)) {
+    ++present->holds[hold];
+    if (!present->bytes.contains(transfer.bytes))
+      log_.add({Event::Kind::PartlyPresent, site, present->directive});
+    return;
+  }
+  if (transfer.mustBePresent)
+    log_.add({Event::Kind::NotPresent, site});
+  Mapping& mapping = create(transfer.bytes, site);
+  ++mapping.holds[hold];
+  if (transfer.toDevice)
+    copy(mapping, mapping.bytes, Device, site);
+}
+
+void Memory::exit(const Transfer& transfer, Hold hold, Site site) {
+  Mapping* mapping = transfer.kind == Transfer::Kind::Data ? overlapping(transfer.bytes) : nullptr;
+  if (!mapping)
+    return;
+  mapping->holds[hold] = transfer.finalizes ? 0 : std::max(0, mapping->holds[hold] - 1);
+  if (mapping->holds[Structured] + mapping->holds[Dynamic] > 0)
+    return;
+  if (transfer.toHost && mapping->bytes.contains(transfer.bytes))
+    copy(*mapping, transfer.bytes, Host, site);
+  release(*mapping, site);
+}
+
+void Memory::update(const Transfer& transfer, Site site) {
+  if (transfer.kind != Transfer::Kind::Data)
+    return;
+  if (Mapping* mapping = holding(transfer.bytes))
+    copy(*mapping, transfer.bytes, transfer.toHost ? Host : Device, site);
+  else if (transfer.mustBePresent)
+    log_.add({Event::Kind::NotPresent, site});
+}
+
+bool Memory::show(Bytes bytes) {
+  Mapping* mapping = overlapping(bytes);
+  if (mapping && !mapping->isShown) {
+    mapping->swap();
+    shown_.push_back(mapping);
+  }
+  return mapping != nullptr;
+}
+
+bool Memory::isShown(Bytes bytes) {
+  const Mapping* mapping = overlapping(bytes);
+  return mapping && mapping->isShown;
+}
+
+void Memory::hideAll() {
+  for (Mapping* mapping : shown_)
+    mapping->swap();
+  shown_.clear();
+}
+
+void Memory::observe(const Access& access, Place place) {
+  queues_.observe(access, place);
+  shadow_.forEachKnown(access.bytes, [&](Cell& cell, Bytes part) {
+    if (access.isWrite) {
+      cell.missed[place] = 0;
+      cell.missed[opposite(place)] = access.site;
+      return;
+    }
+    if (!cell.missed[place])
+      return;
+    Mapping* mapping = holding(part);
+    if (!mapping || cell.missed[opposite(place)] || !mapping->copiesAgree(part))
+      log_.add({place == Host ? Event::Kind::StaleOnHost : Event::Kind::StaleOnDevice, access.site,
+                cell.missed[place], cell.directive});
+  });
+}
+
+void Memory::forget(Bytes bytes) {
+  for (const Mapping* stale; (stale = overlapping(bytes)) && !stale->isShown;) {
+    const Address key = stale->bytes.end;
+    mappings_.erase(key);
+  }
+  shadow_.clear(bytes);
+  queues_.forget(bytes, Host);
+}
+
+}  // namespace gpu_reduce::openacc

@@ -1,0 +1,190 @@
+#include "oracles/validity/offload/outline.h"
+
+#include <algorithm>
+#include <set>
+
+#include "languages/cxx/requests.h"
+#include "support/error.h"
+
+namespace gpu_reduce::openacc {
+namespace {
+
+/// Takes the names from the directives that hold none of the tokens that start at these bytes.
+void blankSkipped(Outline& outline, const std::set<size_t>& tokens) {
+  for (Directive& directive : outline.directives)
+    if (const auto next = tokens.lower_bound(directive.range.begin);
+        next == tokens.end() || *next >= directive.range.end)
+      directive = {.range = directive.range, .line = directive.line};
+  outline.isRead = true;
+}
+
+/// The variable of which an expression of C is a part. Null if it goes through a pointer.
+const cxx::Node* variableIn(const cxx::Node& expression) {
+  using cxx::Kind;
+  if (expression.is(Kind::Name))
+    return expression.target && expression.target->is(Kind::Variable, Kind::Parameter)
+               ? expression.target
+               : nullptr;
+  if (!expression.is(Kind::Subscript, Kind::Member, Kind::Parentheses) ||
+      expression.children.empty())
+    return nullptr;
+  const cxx::Node& whole = *expression.children[0];
+  return whole.type->kind == cxx::Type::Kind::Pointer ? nullptr : variableIn(whole);
+}
+
+const cxx::Node* variableWrittenBy(const cxx::Node& node) {
+  using cxx::Kind;
+  const bool takesAddress = node.is(Kind::Unary) && node.word == "&";
+  if ((node.is(Kind::Assignment, Kind::Increment) || takesAddress) && !node.children.empty())
+    return variableIn(*node.children[0]);
+  const bool passesArray =
+      node.role == cxx::Role::Argument && node.type->kind == cxx::Type::Kind::Array;
+  return passesArray ? variableIn(node) : nullptr;
+}
+
+bool isPlain(const cxx::Tree& tree, const cxx::Type& type) {
+  return type.kind == cxx::Type::Kind::Array ? isPlain(tree, tree.types[type.element])
+                                             : type.isScalar();
+}
+
+void describe(const cxx::Tree& tree, Outline& outline) {
+  outline.body = termOf(tree, tree.nodes[0]);
+  const auto rangeOf = [&](const cxx::Node& node) {
+    return Range{tree.tokens[node.span.first].begin, tree.tokens[node.span.end - 1].end};
+  };
+  for (const cxx::Node& node : tree.nodes) {
+    if (node.isStatement() && node.span.size() > 0)
+      outline.statements.push_back(rangeOf(node));
+    if (const cxx::Node* variable = variableWrittenBy(node))
+      outline.writes.push_back({rangeOf(node).begin, std::string(variable->word),
+                                variable->type->isScalar(), isPlain(tree, *variable->type),
+                                rangeOf(*variable).begin});
+    if (!node.is(cxx::Kind::For) || tree.text(node.span.first) != "for")
+      continue;
+    const cxx::Span head = tree.bracket(node.span.first + 1);
+    const bool assigns = tree.text(head.first + 2) == "=";
+    outline.loops.push_back({rangeOf(node), tree.tokens[head.end - 1].end,
+                             std::string(assigns ? tree.text(head.first + 1) : "")});
+  }
+  std::set<size_t> tokens;
+  for (const cxx::Token& token : tree.tokens)
+    if (token.inDirective && !token.isSkipped)
+      tokens.insert(token.begin);
+  blankSkipped(outline, tokens);
+}
+
+void addWrite(const fortran::Program& program, const fortran::Node& reference, Outline& outline) {
+  const fortran::Symbol* symbol = program.symbolOf(reference);
+  if (reference.kind != fortran::Kind::Reference || !symbol ||
+      symbol->kind != fortran::Symbol::Kind::Variable || symbol->has("pointer"))
+    return;
+  // A dummy array lives in no frame of a loop, and may have no size.
+  const bool isFunction = !symbol->isArray() && program.text(reference.name + 1) == "(";
+  if ((symbol->isArray() && symbol->isDummy) || isFunction)
+    return;
+  const bool isDerived = symbol->type.size() > 0 && (program.text(symbol->type.first) == "type" ||
+                                                     program.text(symbol->type.first) == "class");
+  const fortran::Node& scope = program.nodes[symbol->scope];
+  outline.writes.push_back(
+      {program.tokens[reference.name].begin, symbol->name,
+       !symbol->isArray() && reference.tokens.size() == 1,
+       !symbol->has("allocatable") && !isDerived,
+       scope.kind == fortran::Kind::Block ? program.tokens[scope.tokens.first].begin : 0});
+}
+
+bool namesAllocatable(const fortran::Program& program, const Directive& directive) {
+  return std::ranges::any_of(program.symbols, [&](const fortran::Symbol& symbol) {
+    return (symbol.has("allocatable") || symbol.has("pointer")) &&
+           std::ranges::any_of(directive.clauses, [&](const Clause& clause) {
+             return clause.name != "present" && directive.lists(clause.name, symbol.name);
+           });
+  });
+}
+
+void describe(const fortran::Program& program, size_t source, Outline& outline) {
+  using fortran::Kind;
+  const auto endOf = [&](const fortran::Node& node) {
+    return program.tokens[node.tokens.end - 1].end;
+  };
+  std::set<size_t> tokens;
+  for (const fortran::Node& node : program.nodes) {
+    if (node.tokens.size() == 0)
+      continue;
+    const fortran::Token& first = program.tokens[node.tokens.first];
+    if (first.source != source || first.isIncluded)
+      continue;
+    if (node.parent == 0)
+      outline.body.parts.push_back(termOf(program, node));
+    if (node.kind == Kind::Directive)
+      tokens.insert(endOf(node) - 1);
+    if (node.kind == Kind::Do)
+      outline.loops.push_back({{first.begin, endOf(node)},
+                               endOf(program.child(node, 0)),
+                               std::string(program.text(node.name))});
+    if (node.kind == Kind::Assignment && !node.children.empty())
+      addWrite(program, program.child(node, 0), outline);
+    if (node.kind == Kind::Call)
+      for (const fortran::Index argument : node.children)
+        addWrite(program, program.nodes[argument], outline);
+  }
+  blankSkipped(outline, tokens);
+  outline.declaresAllocatable = std::ranges::any_of(outline.directives, [&](const Directive& it) {
+    return it.name == "declare" && namesAllocatable(program, it);
+  });
+}
+
+}  // namespace
+
+const Outline::Loop* Outline::loopAfter(const Directive& directive) const {
+  const auto next = std::ranges::find_if(
+      loops, [&](const Loop& loop) { return loop.range.begin >= directive.range.end; });
+  return next == loops.end() ? nullptr : &*next;
+}
+
+Range Outline::extentOf(const Directive& construct) const {
+  if (const Loop* loop = construct.isLoop() ? loopAfter(construct) : nullptr)
+    return {construct.range.begin, loop->range.end};
+  if (construct.partner)
+    return {construct.range.begin, directives[*construct.partner].range.end};
+  const auto next = std::ranges::find_if(
+      statements, [&](Range statement) { return statement.begin >= construct.range.end; });
+  return {construct.range.begin, next == statements.end() ? construct.range.end : next->end};
+}
+
+const Directive* Outline::regionOf(const Directive& directive) const {
+  for (size_t index = &directive - directives.data() + 1; index-- > 0;)
+    if (const Directive& last = directives[index]; !last.compute().empty())
+      return holds(extentOf(last), directive.range.begin) ? &last : nullptr;
+  return nullptr;
+}
+
+std::vector<Outline> Outliner::outline(const Case& program, const std::stop_token& stop) const {
+  std::vector<Source> sources = program.sources;
+  for (Source& source : sources)
+    source.flags.words.emplace_back("-fopenacc");
+  const fortran::Program fortran = flang_.parse(sources);
+  std::vector<Outline> outlines;
+  for (const Source& source : program.sources) {
+    const size_t position = outlines.size();
+    Outline& outline = outlines.emplace_back(Outline{formOf(source)});
+    outline.directives = parse(source.text.view(), outline.form);
+    if (outline.directives.empty())
+      continue;
+    if (outline.form != Form::C) {
+      if (std::ranges::count(fortran.unread, position, &fortran::Program::Unread::source) == 0)
+        describe(fortran, position, outline);
+      continue;
+    }
+    try {
+      cxx::Tree tree =
+          clang_->ask(cxx::Parse{clang_->withPreamble(cxx::unitOf(sources, position, program.setup->base))}, stop);
+      tree.link();
+      describe(tree, outline);
+    } catch (const Error&) {
+      outline.isRead = false;  // Clang crashed. That becomes a doubt.
+    }
+  }
+  return outlines;
+}
+
+}  // namespace gpu_reduce::openacc

@@ -1,0 +1,68 @@
+// What the guards need to know of a source, whether it is Fortran or C: its directives, its loops
+// and the variables that it writes.
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "languages/cxx/clang.h"
+#include "languages/fortran/parser.h"
+#include "languages/openacc/directives.h"
+#include "oracles/validity/offload/terms.h"
+#include "reducer/case.h"
+
+namespace gpu_reduce::openacc {
+
+/// Positions are bytes.
+struct Outline {
+  struct Loop {
+    Range range;
+    size_t body = 0;    ///< Just after its head.
+    std::string index;  ///< Empty for a loop that does not count.
+  };
+  /// A variable that is assigned, or passed to a procedure that may assign it.
+  struct Write {
+    size_t at = 0;
+    std::string variable;
+    bool isScalar = false;
+    bool isPlain = false;   ///< Numbers in a fixed place, which any bytes can overwrite.
+    size_t declaredAt = 0;  ///< If that may be inside a loop.
+  };
+
+  Form form = Form::C;
+  bool isRead = false;                ///< If not, it has only the directives.
+  std::vector<Directive> directives;  ///< Those that `#if` skips have no name.
+  std::vector<Range> statements;      ///< Of C, where constructs have no `end`. The outer first.
+  std::vector<Loop> loops;            ///< In the order of the text.
+  std::vector<Write> writes;
+  Term body;  ///< All of the code.
+  /// Whether `declare` names an allocatable or a pointer of Fortran.
+  bool declaresAllocatable = false;
+
+  /// From a construct's directive to the end of what it applies to.
+  Range extentOf(const Directive& construct) const;
+  /// The loop that follows a directive, or null.
+  const Loop* loopAfter(const Directive& directive) const;
+  /// The compute construct that is or holds a directive, or null.
+  const Directive* regionOf(const Directive& directive) const;
+};
+
+/// Thread-safe.
+class Outliner {
+ public:
+  /// `base` is the folder that the paths of the sources are relative to.
+  explicit Outliner(const fs::path& base) : flang_(base) {}
+
+  /// One for each source.
+  std::vector<Outline> outline(const Case& program, const std::stop_token& stop) const;
+
+ private:
+  fortran::Parser flang_;
+  std::shared_ptr<cxx::Clang> clang_ = cxx::Clang::shared();
+};
+
+inline bool holds(Range range, size_t at) { return range.begin <= at && at < range.end; }
+
+}  // namespace gpu_reduce::openacc

@@ -1,0 +1,122 @@
+#include "oracles/validity/offload/simulator.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <re2/re2.h>
+
+#include <cstring>
+
+#include "oracles/validity/host/findings.h"
+#include "support/command_line.h"
+#include "support/temporary_folder.h"
+#include "support/error.h"
+
+namespace gpu_reduce::openacc {
+namespace {
+
+/// The thread sanitizer's calls are wanted, but not its library, which -nodefaultlibs leaves out.
+constexpr std::string_view kInstrumented =
+    "-O0 -g1 -w -fno-lto -no-pie -fno-omit-frame-pointer -fstack-reuse=none -fno-sanitize=all "
+    "-fsanitize=thread -fno-inline-atomics -nodefaultlibs";
+
+/// What device/accesses.cpp wraps.
+constexpr std::string_view kWrapped =
+    "malloc calloc realloc free memset memcpy memmove printf puts putchar _gfortran_st_write "
+    "_gfortran_transfer_integer_write _gfortran_transfer_logical_write "
+    "_gfortran_transfer_real_write _gfortran_transfer_array_write "
+    "__atomic_compare_exchange_1 __atomic_compare_exchange_2 __atomic_compare_exchange_4 "
+    "__atomic_compare_exchange_8";
+
+/// The integer is four bytes of kPattern.
+constexpr std::string_view kFortranFlags =
+    "-std=gnu -ffree-line-length-none -finit-derived -finit-real=snan -finit-integer=-16843010";
+
+Position positionOf(llvm::StringRef text, const Case& program) {
+  const auto [path, rest] = text.split(" (").first.rsplit(':');
+  const Source* source = sourceAt(path.str(), program);
+  Position position{source ? source->path : fs::path(path.str()).filename().native()};
+  if (!llvm::to_integer(rest, position.line))
+    position.file = program.sources[0].path;
+  return position;
+}
+
+std::vector<Observation> locate(const std::vector<Event>& events, const Case& program,
+                                const fs::path& image, const std::stop_token& stop) {
+  Command command{{"addr2line", "-e", image}};
+  for (const Event& event : events)
+    for (const Site site : {event.site, event.earlier, event.directive})
+      command.words.push_back(fmt::format("{:x}", site));
+  const std::string answer = runToEnd(command, Seconds(60), stop).output;
+  llvm::SmallVector<llvm::StringRef> lines(llvm::split(answer, '\n'));
+  lines.resize(3 * events.size());
+
+  std::vector<Observation> observations;
+  const llvm::StringRef* line = lines.data();
+  for (const Event& event : events) {
+    observations.push_back({event, positionOf(line[0], program), positionOf(line[1], program),
+                            positionOf(line[2], program)});
+    line += 3;
+  }
+  return observations;
+}
+
+}  // namespace
+
+Build Simulator::buildWith(const Case& program, HostOptions options, const std::stop_token& stop) try {
+  options.needsGcc = true;
+  options.all.insert(options.all.begin(), "-fopenacc");
+  return compiler_.build(program, hostSteps(program, options), stop);
+} catch (const Error& error) {
+  return {.failure = Outcome{Outcome::Ending::Rejected, "it does not compile", error.what()}};
+}
+
+Build Simulator::build(const Case& program, const std::stop_token& stop) {
+  const bool hasCxx = llvm::any_of(program.sources, [](const Source& any) { return any.isUnit() && any.is(Lang::Cxx); });
+  const std::string link = fmt::format(
+      "-Wl,--no-as-needed,--wrap={} {} {} {} -lgomp -lm -lc -lgcc_s -lgcc", llvm::join(llvm::split(kWrapped, ' '), ",--wrap="),
+      joinCommandLine({workerProgram("libgpu-reduce-openacc.so")}), program.has(Lang::Fortran) ? "-lgfortran" : "",
+      hasCxx ? "-lstdc++" : "");
+  return buildWith(program,
+                   {.all = splitCommandLine(kInstrumented),
+                    .fortran = splitCommandLine(kFortranFlags),
+                    .others = {"-ftrivial-auto-var-init=pattern"},
+                    .link = splitCommandLine(link)},
+                   stop);
+}
+
+Simulation Simulator::run(const Case& program, const Build& build, Environment settings,
+                          Seconds timeLimit, const std::stop_token& stop) const {
+  const TemporaryFolder folder;
+  writeFile(folder / "events", "");
+  settings.insert(
+      {{kEventFile, folder / "events"}, {"ACC_DEVICE_TYPE", "host"}, {"OMP_NUM_THREADS", "1"}});
+  settings.merge(program.setup->variablesOf(program.setup->good));
+  Simulation simulation{execute(executionOf(program, build.image, settings, Fill::Pattern, timeLimit), stop)};
+  const std::string bytes = readFile(folder / "events");
+  std::vector<Event> events(bytes.size() / sizeof(Event));
+  if (events.empty())
+    return simulation;
+  std::memcpy(events.data(), bytes.data(), events.size() * sizeof(Event));
+  writeFile(folder / "image", build.image.view());
+  simulation.observations = locate(events, program, folder / "image", stop);
+  return simulation;
+}
+
+std::optional<Position> Simulator::suspectOfUnsetRead(const Case& program, std::string_view flags,
+                                                      const std::stop_token& stop) {
+  // Names with a dot are the compiler's own.
+  static const RE2 warning(R"((\S+):(\d+):\d+:\s+[Ee]rror: ['‘][^.\s]+ (?:is|may be) used uninit)");
+  const Build build = buildWith(
+      program,
+      {.all = splitCommandLine(fmt::format("{} -fdiagnostics-plain-output -Werror=uninitialized -Werror=maybe-uninitialized",
+                  flags))},
+      stop);
+  Position position;
+  if (build.failure &&
+      RE2::PartialMatch(build.failure->details, warning, &position.file, &position.line))
+    return position;
+  return std::nullopt;
+}
+
+}  // namespace gpu_reduce::openacc

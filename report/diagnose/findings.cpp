@@ -1,0 +1,11 @@
+#include "report/diagnose/findings.h"
+
+namespace gpu_reduce::report {
+
+Findings investigate(Bench& bench, const std::vector<fs::path>& compilers) {
+  Findings findings{bench.differenceOf(bench.actual()), findBlame(bench)};
+  findings.variants = tryVariants(bench, findings.blame, compilers);
+  return findings;
+}
+
+}  // namespace gpu_reduce::report

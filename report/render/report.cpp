@@ -1,0 +1,70 @@
+#include "report/render/report.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "oracles/toolchain/needs.h"
+#include "report/render/forms.h"
+#include "support/parallel.h"
+#include "support/error.h"
+
+namespace gpu_reduce::report {
+namespace {
+
+constexpr size_t kMostWorkarounds = 3;
+
+std::vector<Workaround> findWorkarounds(const Findings& findings, Wrong wrong, const Request& request,
+                                        const std::stop_token& stop) {
+  std::vector<Variant> cures = curesAmong(findings.variants, findings.blame);
+  if (cures.size() > kMostWorkarounds)  // The last is the surest.
+    cures.erase(cures.begin() + kMostWorkarounds - 1, cures.end() - 1);
+  std::optional<Judge> judge;
+  std::optional<Bench> original;
+  try {
+    if (request.original && !cures.empty()) {
+      judge.emplace(*request.original, JudgeOptions{.allowUndefined = true, .gpus = request.judging.gpus, .skipsChecks = true});
+      if (judge->judge(stop).rate.shown > 0)
+        original.emplace(*judge, wrong, stop);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the report says that it was not tried.
+  }
+  return inParallel(cures, [&](const Variant& cure) -> Workaround {
+    if (!request.original)
+      return {cure};
+    const std::optional<Side> side =
+        original ? cure.change.appliedTo(original->suspect()) : std::nullopt;
+    return {cure, side ? original->test(*side) : Result()};
+  });
+}
+
+}  // namespace
+
+Report reportOn(Judge& judge, const Request& request, const std::stop_token& stop) {
+  const Identity identity = Identity::ours();
+  std::future<Machine> machine = std::async(std::launch::async, describeMachine, stop);
+  const Wrong wrong = judge.judgementOnOriginal().wrong;
+  Bench bench(judge, wrong, stop);
+  std::future<Reproducer> reproducer = std::async(std::launch::async, [&] {
+    const Reads reads = judge.filesReadBy(bench.subject(), stop);
+    const auto make = [&](LookedAt lookedAt) {
+      return makeReproducer(bench, identity.hide(withOnly(bench.subject(), reads, lookedAt)), identity);
+    };
+    const Reproducer least = make(LookedAt::Dropped);
+    return least.proof != Reproducer::Proof::NotShown || reads.lookedAt.empty() ? least : make(LookedAt::Emptied);
+  });
+  Facts facts{bench, investigate(bench, request.compilers)};
+  facts.evidence = gatherEvidence(bench, facts.findings);
+  facts.workarounds = findWorkarounds(facts.findings, wrong, request, stop);
+  facts.reproducer = reproducer.get();
+  facts.machine = machine.get();
+
+  const Vendor vendor = request.vendor.value_or(facts.findings.blame.vendor);
+  Form form = fillInForm(facts, vendor);
+  for (const Source& file : facts.evidence.files)
+    form.files[file.path] = {file.text};
+  Files files = facts.reproducer.files;
+  for (const auto& [name, file] : form.files)
+    files.emplace(name, File{Blob(identity.hide(identity.withoutFolder(file.content.view(), *bench.subject().setup)))});
+  return {files, form.title, describeWorkarounds(facts) + "\n" + describeProof(facts.reproducer), vendor};
+}
+
+}  // namespace gpu_reduce::report

@@ -1,0 +1,42 @@
+// The sections of a report, put into words.
+#pragma once
+
+#include "report/evidence/evidence.h"
+#include "report/diagnose/machine.h"
+#include "report/reproducer/reproducer.h"
+
+namespace gpu_reduce::report {
+
+/// A cure, and how the user's unreduced case fares with it.
+struct Workaround {
+  Variant cure;
+  std::optional<Result> onOriginal;
+};
+
+/// All that a report says.
+struct Facts {
+  const Bench& bench;
+  Findings findings;
+  Evidence evidence;
+  Reproducer reproducer;
+  std::vector<Workaround> workarounds;
+  Machine machine;
+};
+
+/// "ptxas 13.0.88 miscompiles lop3 followed by xor at -O1 and above"
+std::string titleOf(const Bench& bench, const Findings& findings, const Shape& shape);
+
+void writeSummary(const Facts& facts, Document& document);
+void writeSource(const Facts& facts, Document& document);
+void writeCommands(const Facts& facts, Document& document);
+void writeResults(const Facts& facts, Document& document);
+void writeEvidence(const Facts& facts, Document& document);
+void writeVersions(const Facts& facts, Document& document);
+void writeValidity(const Facts& facts, Document& document);
+void writeEnvironment(const Facts& facts, Document& document);
+
+/// Whether run.sh was seen to show the bug, as a sentence.
+std::string describeProof(const Reproducer& reproducer);
+std::string describeWorkarounds(const Facts& facts);
+
+}  // namespace gpu_reduce::report

@@ -1,0 +1,284 @@
+#include "report/reproducer/reproducer.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "reducer/case_writer.h"
+#include "report/reproducer/host_file.h"
+#include "support/command_line.h"
+#include "support/temporary_folder.h"
+#include "oracles/execution/program_harness.h"
+#include "oracles/toolchain/nvcc.h"
+#include "report/diagnose/tools.h"
+#include "report/reproducer/comparer.h"
+
+namespace gpu_reduce::report {
+namespace {
+
+using Proof = Reproducer::Proof;
+
+constexpr std::string_view kPrologue = R"sh(#!/bin/sh
+# Exits with 1 if the bug shows, with 0 if it does not, and with 2 if it cannot tell.
+# It works in a copy, and leaves this folder as it is.
+work=$(mktemp -d) || exit 2
+trap 'rm -rf "$work"' EXIT
+cp -R "$(dirname "$0")" "$work/case" && cd "$work/case" || exit 2
+
+)sh";
+
+/// Whether nvcc builds the side in one step, and so could build a host program instead.
+bool buildsHostCode(const Side& side) {
+  return side.compile.size() == 1 && isNvcc(splitCommandLine(side.compile[0])) &&
+         side.run != Device::Interpreter;
+}
+
+class Script {
+ public:
+  Script(Bench& bench, Case sent, const Identity& identity);
+
+  Reproducer forKernel(bool withChevrons) &&;
+  Reproducer forProgram() &&;
+  Reproducer forCompilers() &&;
+
+ private:
+  std::string freeName(std::string name) const;
+  /// In the working folder. Returns its name there.
+  std::string add(const std::string& name, const Blob& content);
+  std::string shellWord(const std::string& word, const std::string& top) const;
+  std::string shellLine(const Side& side, const Words& words) const;
+  std::string variablesOf(const Side& side) const;
+  /// Returns the name of the last stage's output.
+  std::string compile(const Side& side, int statusOnFailure = kCannotTell);
+  std::string build(const Side& side, int statusOnFailure);
+  std::string compileWithHost(const Side& side);
+  /// A command, with what run.sh has around it.
+  void say(const std::string& command, std::string_view after, std::string_view before = "");
+  Reproducer finish();
+
+  Bench& bench_;
+  const Identity& identity_;
+  fs::path directory_;
+  std::string top_;  ///< The way there from the working folder.
+  Side suspect_, control_;  ///< With their paths inside the reproducer.
+  Reproducer result_;
+  std::string script_{kPrologue};
+};
+
+Script::Script(Bench& bench, Case sent, const Identity& identity)
+    : bench_(bench),
+      identity_(identity),
+      directory_(sent.setup->directory),
+      top_(relativeTo(sent.setup->workingFolder(), sent.setup->root)) {
+  const bool keepsNames = isBuild(sent.setup->good) || isBuild(sent.setup->bad);
+  for (Source& source : sent.sources)
+    result_.sources.push_back(source.path = keepsNames || source.kind->isHeader ? source.path : harmless(source.path));
+  Layout layout(sent);
+  const bool swapped = bench.suspect().name == layout.good.name;
+  suspect_ = swapped ? layout.good : layout.bad;
+  control_ = swapped ? layout.bad : layout.good;
+  result_.files = std::move(layout.files);
+  if (!directory_.empty())
+    say(joinCommandLine({"cd", directory_}), " || exit 2", joinCommandLine({"mkdir", "-p", directory_}) + " && ");
+}
+
+std::string Script::freeName(std::string name) const {
+  const auto isTaken = [&](const auto& entry) { return isBelow(directory_ / name, entry.first); };
+  while (llvm::any_of(result_.files, isTaken))
+    name.insert(0, "_");
+  return name;
+}
+
+std::string Script::add(const std::string& name, const Blob& content) {
+  const std::string free = freeName(name);
+  result_.files[directory_ / free] = {Blob(identity_.hide(content.view()))};
+  return free;
+}
+
+/// `top` is how the shell spells {case}.
+std::string Script::shellWord(const std::string& word, const std::string& top) const {
+  if (word.find(kCaseFolder) == word.npos)
+    return identity_.shellWord(word);
+  const auto parts = llvm::map_range(llvm::split(word, kCaseFolder), [&](llvm::StringRef part) {
+    return part.empty() ? "" : identity_.shellWord(part.str());
+  });
+  return llvm::join(parts, top);
+}
+
+std::string Script::variablesOf(const Side& side) const {
+  const Case& subject = bench_.subject();
+  Setup setup;
+  setup.folder = kCaseFolder;
+  std::string text;
+  for (const auto& [name, value] : subject.launch || subject.has(Lang::Cuda) ? side.environment : environmentOf(side, setup))
+    text += identity_.shellWord(name) + "=" + shellWord(value, top_) + " ";
+  return text;
+}
+
+std::string Script::shellLine(const Side& side, const Words& words) const {
+  // A build may change its folder.
+  const std::string top = isBuild(side) ? fmt::format("\"$work/{}\"", side.name) : top_;
+  const auto quote = [&](const std::string& word) { return word == "&&" ? word : shellWord(word, top); };
+  return variablesOf({.environment = side.environment}) + llvm::join(llvm::map_range(words, quote), " ");
+}
+
+void Script::say(const std::string& command, std::string_view after, std::string_view before) {
+  result_.commands += command + "\n";
+  script_ += fmt::format("{}{}{}\n", before, command, after);
+}
+
+/// Each in a copy of its own, or the second would find nothing to do.
+std::string Script::build(const Side& side, int statusOnFailure) {
+  const std::string copy = fmt::format("\"$work/{}\"", side.name),
+                    folder = directory_.empty() ? copy : copy + "/" + joinCommandLine({directory_});
+  script_ += fmt::format("cp -R \"$work/case\" {} || exit 2\n", copy);
+  const auto lines = llvm::map_range(side.compile, [&](const std::string& line) {
+    return shellLine(side, splitCommandLine(substitute(line, "{in}", joinCommandLine(result_.sources))));
+  });
+  say(llvm::join(lines, " && "), fmt::format(") || exit {}", statusOnFailure), fmt::format("(cd {} && ", folder));
+  const std::string output = freeName(side.name);
+  script_ += fmt::format("cp {}/{} {} || exit 2\n", folder, joinCommandLine({side.executable}), output);
+  return output;
+}
+
+std::string Script::compile(const Side& side, int statusOnFailure) {
+  if (isBuild(side))
+    return build(side, statusOnFailure);
+  const Case& subject = bench_.subject();
+  const Side& original =
+      side.name == suspect_.name ? bench_.suspectAsGiven() : bench_.controlAsGiven();
+  std::vector<std::string> inputs = result_.sources;
+  for (size_t stage = 1; stage <= side.compile.size(); ++stage) {
+    const bool isLast = stage == side.compile.size();
+    std::string extension;
+    if (subject.launch || !isLast) {
+      // The last stage has been built already, as the last of all stages.
+      const Side& whole = side.name == suspect_.name ? bench_.suspect() : bench_.control();
+      const Format format = bench_.build(isLast ? whole : firstStages(original, stage)).format;
+      extension = format != Format::Other ? extensionOf(format)
+                  : isLast                ? ".out"
+                                          : fs::path(inputs[0]).extension().native();
+    }
+    const std::string output =
+        freeName(side.name + (isLast ? "" : std::to_string(stage)) + extension);
+    say(shellLine(side,
+                  completeCommand(splitCommandLine(side.compile[stage - 1]),
+                                  subject.launch ? Goal::Kernel : Goal::Program, inputs, output)),
+        fmt::format(" || exit {}", statusOnFailure));
+    if (isLast && !side.executable.empty())
+      say(joinCommandLine({"mv", side.executable, output}), " || exit 2", fmt::format("[ -e {} ] || ", output));
+    inputs = {output};
+  }
+  return inputs[0];
+}
+
+std::string Script::compileWithHost(const Side& side) {
+  Words words = splitCommandLine(side.compile[0]);
+  std::erase_if(words, [](const std::string& word) {
+    return word == "-cubin" || llvm::is_contained(familyOf("nvcc")->outputFlags, word);
+  });
+  const std::string output = freeName(side.name);
+  say(shellLine(side, completeCommand(words, Goal::Program, {result_.hostFile}, output)),
+      " || exit 2");
+  return "./" + output;
+}
+
+Reproducer Script::forKernel(bool withChevrons) && {
+  const HostFile host =
+      writeHostFile(bench_.subject(), bench_.expected(), bench_.differenceOf(bench_.actual()),
+                    withChevrons ? std::optional(result_.sources[0]) : std::nullopt);
+  for (const Source& data : host.data)
+    result_.files[directory_ / data.path] = {data.text};
+  result_.hostFile = add(withChevrons ? "repro.cu" : "repro.cpp", Blob(host.text));
+
+  const auto launcher = [&](const Side& side) {
+    return variablesOf(side) + (withChevrons ? compileWithHost(side) : "./repro " + compile(side));
+  };
+  const std::string control = control_.expected ? "" : launcher(control_);
+  const std::string suspect = launcher(suspect_);
+  if (!withChevrons)
+    say(fmt::format("c++ {} -o repro -ldl", result_.hostFile), " || exit 2");
+  script_ += "\n";
+  if (!control.empty())
+    say(control, bench_.test(bench_.control()).wrong() ? "" : " || exit 2",
+        fmt::format("echo '{}:'\n", control_.name));
+  say(suspect, "\ncase $? in 0) exit 0 ;; 2) exit 2 ;; *) exit 1 ;; esac",
+      fmt::format("echo '{}:'\n", suspect_.name));
+  return finish();
+}
+
+Reproducer Script::forProgram() && {
+  const std::string control = control_.expected ? "" : compile(control_),
+                    suspect = compile(suspect_);
+  const Invocation& invocation = bench_.subject().setup->invocation;
+  std::string arguments;
+  for (const std::string& argument : invocation.arguments)
+    arguments += " " + identity_.shellWord(argument);
+  if (!invocation.input.empty())
+    arguments += " <" + identity_.shellWord(invocation.input);
+  script_ += "\n";
+  const auto run = [&](const Side& side, const std::string& program) {
+    const std::string log = freeName(side.name + ".txt");
+    say(variablesOf(side) + "./" + program + arguments,
+        fmt::format(" >{0} 2>{0}.err; echo \"exit status $?\" >>{0}.err; cat {0}.err >>{0}", log));
+    return log;
+  };
+  const Outcome& expected = bench_.expected();
+  const std::string right =
+      control.empty()
+          ? add("expected.txt", Blob(expected.output + expected.errors + "exit status 0\n"))
+          : run(control_, control);
+  const std::string wrong = run(suspect_, suspect);
+  script_ += fmt::format("grep -q '^exit status 12[67]$' {} {} && exit 2\n", right, wrong);
+  if (suspect_.run == Device::Gpu)
+    script_ += fmt::format(
+        "grep -i 'device type nvidia not supported\\|no device found' {} && exit 2\n", wrong);
+  const Comparer comparer = comparerFor(bench_.comparison().ofPrints(), right, wrong, freeName("compare.awk"));
+  if (!comparer.program.empty())
+    add("compare.awk", Blob(comparer.program));
+  script_ += comparer.lines;
+  return finish();
+}
+
+/// For a crash, and for a pattern in the PTX.
+Reproducer Script::forCompilers() && {
+  const bool crashes = bench_.failure() == Failure::Crash;
+  if (!control_.expected)
+    compile(control_);
+  const std::string output = compile(suspect_, crashes ? kDiffers : kCannotTell);
+  if (!crashes)
+    say(fmt::format("grep -Pzq {} {}", joinCommandLine({bench_.subject().setup->emits}), output),
+        " || exit $(($? == 1 ? 0 : 2))\necho 'the PTX has the pattern'\nexit 1");
+  return finish();
+}
+
+Reproducer Script::finish() {
+  result_.files["run.sh"] = {Blob(script_), true};
+  const TemporaryFolder folder;
+  writeFiles(folder.path(), result_.files);
+  const Finished run =
+      runToEnd({{"sh", "-c", "sh run.sh 2>&1"}, folder.path()}, Seconds(600), bench_.stop());
+  result_.output = run.output;
+  result_.proof = run.exit.code == kDiffers                      ? Proof::Shown
+                  : llvm::StringRef(run.output).contains(kNoGpu) ? Proof::NoGpu
+                                                                 : Proof::NotShown;
+  return std::move(result_);
+}
+
+}  // namespace
+
+Reproducer makeReproducer(Bench& bench, const Case& sent, const Identity& identity) {
+  if (bench.failure() != Failure::Results)
+    return Script(bench, sent, identity).forCompilers();
+  if (!bench.subject().launch)
+    return Script(bench, sent, identity).forProgram();
+  if (bench.subject().sources.size() == 1 && buildsHostCode(bench.suspectAsGiven()) &&
+      buildsHostCode(bench.controlAsGiven()))
+    if (Reproducer reproducer =
+            Script(bench, sent, identity).forKernel(/*withChevrons=*/true);
+        reproducer.proof != Proof::NotShown)
+      return reproducer;
+  return Script(bench, sent, identity).forKernel(/*withChevrons=*/false);
+}
+
+}  // namespace gpu_reduce::report
