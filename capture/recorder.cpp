@@ -114,7 +114,9 @@ Recording Recorder::record(const PausedLaunch& launch) {
   });
   if (!harness_)
     harness_.emplace(*setup);
-  const Replay replay = [&](const Case& some) { return harness_->run(some, setup->good, {}, stop_); };
+  const Replay replay = [&](const Case& some) {
+    return harness_->run(some, setup->good, {}, stop_);
+  };
 
   Snapshot snapshot(kernel, launch);
   const Footprint footprint = traceFootprint(snapshot, replay);

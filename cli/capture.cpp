@@ -11,10 +11,10 @@
 #include "cli/json.h"
 #include "cli/options.h"
 #include "cli/summary.h"
-#include "reducer/case_writer.h"
-#include "support/error.h"
 #include "oracles/toolchain/needs.h"
 #include "oracles/toolchain/pasted.h"
+#include "reducer/case_writer.h"
+#include "support/error.h"
 #include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
@@ -170,8 +170,8 @@ class Skips {
   uint64_t count_ = 0;
 };
 
-int saveFirstMismatch(Launches& launches, Recorder& recorder, uint64_t first,
-                      OutputFolder& folder, const std::stop_token& stop) {
+int saveFirstMismatch(Launches& launches, Recorder& recorder, uint64_t first, OutputFolder& folder,
+                      const std::stop_token& stop) {
   Skips skips;
   uint64_t agreeing = 0;
   while (const std::optional<Numbered> launch = launches.next()) {

@@ -17,7 +17,8 @@ int check(const Words& words, const std::stop_token& interrupt) {
   try {
     const Options options(words, "check CASE [--json]", {kJsonOption});
     const JudgeOptions judging{.gpus = poolFor(options)};
-    const Judgement judgement = Judge(takeIn(readCase(options.caseFlags()), judging, interrupt), judging).judge(interrupt);
+    const Judgement judgement =
+        Judge(takeIn(readCase(options.caseFlags()), judging, interrupt), judging).judge(interrupt);
     fmt::print("{}", json ? toJson(judgement) : summarise(judgement));
     return static_cast<int>(judgement.verdict);
   } catch (const std::runtime_error& error) {

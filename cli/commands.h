@@ -5,6 +5,7 @@
 #include <stop_token>
 #include <string>
 #include <vector>
+
 #include "support/command_line.h"
 
 namespace gpu_reduce::cli {

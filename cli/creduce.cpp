@@ -45,16 +45,19 @@ void listPasses(const Options& options) {
 void backUp(const fs::path& file, const std::vector<fs::path>& inputs) {
   const std::string content = readFile(file);
   for (int number = 1;; ++number) {
-    const fs::path backup = file.native() + (number == 1 ? ".orig" : fmt::format(".orig.{}", number));
+    const fs::path backup =
+        file.native() + (number == 1 ? ".orig" : fmt::format(".orig.{}", number));
     std::error_code absent;
     if (!fs::exists(fs::symlink_status(backup))) {
       fs::copy_file(file, backup);
       if (number > 1)
-        spdlog::info("note: {0}.orig is an older backup, so that of {0} is {1}", file.native(), backup.native());
+        spdlog::info("note: {0}.orig is an older backup, so that of {0} is {1}", file.native(),
+                     backup.native());
       return;
     }
     const auto isIt = [&](const fs::path& input) { return fs::equivalent(input, backup, absent); };
-    if (fs::is_regular_file(backup) && std::ranges::none_of(inputs, isIt) && readFile(backup) == content)
+    if (fs::is_regular_file(backup) && std::ranges::none_of(inputs, isIt) &&
+        readFile(backup) == content)
       return;
   }
 }

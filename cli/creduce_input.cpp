@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <re2/re2.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -9,8 +11,6 @@
 
 #include "support/command_line.h"
 #include "support/error.h"
-#include <re2/re2.h>
-#include <spdlog/spdlog.h>
 
 namespace gpu_reduce::cli {
 namespace {
@@ -87,9 +87,12 @@ bool isOfTest(const fs::path& file, const Options& options) {
   if (!commands)
     return isIt(options.caseFlags().paths.front());
   // A script to reduce may be run as well, but then it is the only file.
-  static const RE2 script(R"re((?:^|[;&|(\n])\s*(?:(?:exec|timeout +\S+|(?:ba|da|z)?sh|source|\.) +)*["']?([^\s;&|()"']+))re", RE2::Latin1);
+  static const RE2 script(
+      R"re((?:^|[;&|(\n])\s*(?:(?:exec|timeout +\S+|(?:ba|da|z)?sh|source|\.) +)*["']?([^\s;&|()"']+))re",
+      RE2::Latin1);
   re2::StringPiece rest(*commands);
-  for (std::string name; options.caseFlags().paths.size() > 1 && RE2::FindAndConsume(&rest, script, &name);)
+  for (std::string name;
+       options.caseFlags().paths.size() > 1 && RE2::FindAndConsume(&rest, script, &name);)
     if (isIt(name))
       return true;
   return false;

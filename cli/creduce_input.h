@@ -9,8 +9,8 @@ namespace gpu_reduce::cli {
 /// Whether the file is the test, or a script that its commands run.
 bool isOfTest(const fs::path& file, const Options& options);
 
-/// Throws an Error if the test cannot be run. Those of the files that are of the test get a copy in its
-/// folder.
+/// Throws an Error if the test cannot be run. Those of the files that are of the test get a copy in
+/// its folder.
 Interestingness::Settings settingsOf(const Options& options, const std::vector<fs::path>& files);
 
 /// Reads the files, and makes sure that the test tells them from empty ones.

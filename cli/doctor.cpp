@@ -7,10 +7,10 @@
 #include "cli/options.h"
 #include "oracles/execution/gpu/gpu.h"
 #include "report/diagnose/machine.h"
-#include "support/parallel.h"
 #include "report/diagnose/tools.h"
 #include "support/command_line.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "support/temporary_folder.h"
 
 namespace gpu_reduce::cli {
@@ -135,7 +135,8 @@ std::vector<Probe> probes() {
        "need --launcher, and capture cannot run."}};
   for (const Family& family : families())
     for (const llvm::StringRef name : llvm::split(family.names, ' '))
-      if (family.kind != Family::Kind::Wrapper && !name.starts_with("pg"))  // Names that NVIDIA has retired.
+      if (family.kind != Family::Kind::Wrapper &&
+          !name.starts_with("pg"))  // Names that NVIDIA has retired.
         all.push_back({"compilers", name.str(), compiler, costOfLacking(name)});
   all.insert(
       all.end(),
@@ -153,7 +154,8 @@ std::vector<Probe> probes() {
        {"own", "gpu-reduce-flang", ownProgram, "Fortran cannot be parsed.", true},
        {"own", "libgpu-reduce-runtime.so", ownFile, "CUDA programs are not interpreted.", true},
        {"own", "libgpu-reduce-openacc.so", ownFile, "OpenACC has no simulated device.", true},
-       {"own", "libgpu-reduce-watch.so", ownFile, "Builds and the files that they read are not seen.", true},
+       {"own", "libgpu-reduce-watch.so", ownFile,
+        "Builds and the files that they read are not seen.", true},
        {"own", "gpu-reduce-capture.so", ownFile,
         "capture cannot run. Build gpu-reduce with CUDA_HOME set, so that it finds cupti.h."}});
   return all;

@@ -19,7 +19,8 @@ constexpr size_t kMostKept = 64;
 /// Empty if the user has no home.
 fs::path store() {
   llvm::SmallString<128> cache;
-  return llvm::sys::path::cache_directory(cache) ? fs::path(cache.c_str()) / "gpu-reduce/originals" : fs::path();
+  return llvm::sys::path::cache_directory(cache) ? fs::path(cache.c_str()) / "gpu-reduce/originals"
+                                                 : fs::path();
 }
 
 void dropOldest(const fs::path& folder) {

@@ -2,13 +2,16 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <spdlog/spdlog.h>
+
 #include "oracles/trim/trimmer.h"
 
 namespace gpu_reduce::cli {
 
 PassList passesFor(const Case& subject, const Language& language) {
-  PassList passes = {{kCleanUp, "Remove what an edit has left without a use"},
-                     {kTidy, "Format the result"}, {kTrim, "Remove the build, and the flags, variables and files that are not needed"}};
+  PassList passes = {
+      {kCleanUp, "Remove what an edit has left without a use"},
+      {kTidy, "Format the result"},
+      {kTrim, "Remove the build, and the flags, variables and files that are not needed"}};
   for (const Pass& pass : language.passes(subject, {}))
     passes.emplace(pass.info.name, pass.info.description);
   return passes;

@@ -6,9 +6,9 @@
 #include "cli/reduction.h"
 #include "cli/reporting.h"
 #include "cli/resume.h"
+#include "passes/mixture.h"
 #include "passes/table.h"
 #include "support/error.h"
-#include "passes/mixture.h"
 
 namespace gpu_reduce::cli {
 namespace {
@@ -37,8 +37,9 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
     throw Error("--to takes ptx or llvm, not '{}'", *level);
 
   const Case stated = readCase(options.caseFlags());
-  OutputFolder folder(options.outputFolder(
-      "reduced", [&](const fs::path& path) { return holdsUnfinished(fingerprintOf(stated), path); }));
+  OutputFolder folder(options.outputFolder("reduced", [&](const fs::path& path) {
+    return holdsUnfinished(fingerprintOf(stated), path);
+  }));
   if (options.has("report"))
     folder.requireRoom(OutputFolder::Part::Result, {"report.md", "run.sh"});
   std::optional<OutputFolder> sourceFolder;
@@ -46,9 +47,12 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
     requireRoomForResult(stated, sourceFolder.emplace(sourceFolderOf(folder.path())));
   const PassNames removed = removedPasses(options, [&] {
     const Case sample{.sources = sampleOfEachLanguage()};
-    return stated.sources.empty() ? passesFor(sample, Mixture(sample)) : passesFor(stated, *languageOf(takeIn(stated, judging, interrupt)));
+    return stated.sources.empty()
+               ? passesFor(sample, Mixture(sample))
+               : passesFor(stated, *languageOf(takeIn(stated, judging, interrupt)));
   });
-  Reduction reduction(stated, folder, {start, jobs, judging, timeLimit, interrupt, /*logsProgress=*/true, removed});
+  Reduction reduction(stated, folder,
+                      {start, jobs, judging, timeLimit, interrupt, /*logsProgress=*/true, removed});
   const Judgement judgement = reduction.judge();
   if (!showsBug(judgement, judging, "reduce"))
     return static_cast<int>(judgement.verdict);
@@ -57,8 +61,8 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
 
   reduction.shrink();
   if (level)
-    reduction.descend(level == "ptx" ? "PTX" : "LLVM IR",
-                      level == "ptx" ? Format::Ptx : Format::Ir, *sourceFolder);
+    reduction.descend(level == "ptx" ? "PTX" : "LLVM IR", level == "ptx" ? Format::Ptx : Format::Ir,
+                      *sourceFolder);
   reduction.finish();
   reduction.print();
   if (interrupt.stop_requested())

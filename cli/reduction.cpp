@@ -27,7 +27,9 @@ Files filesOfResult(const Case& best, const std::string& summary) {
   return files;
 }
 
-bool isProject(const Case& subject) { return isBuild(subject.setup->good) || isBuild(subject.setup->bad); }
+bool isProject(const Case& subject) {
+  return isBuild(subject.setup->good) || isBuild(subject.setup->bad);
+}
 
 }  // namespace
 
@@ -96,7 +98,8 @@ Trimmer Reduction::trimmer() {
 }
 
 void Reduction::save(const Case& best, const Achievement& achievement) {
-  folder_.write(Part::Result, filesOfResult(judge_->standingAlone(best), toJson(judge_->latest(), achievement)));
+  folder_.write(Part::Result,
+                filesOfResult(judge_->standingAlone(best), toJson(judge_->latest(), achievement)));
 }
 
 std::optional<Case> Reduction::resume() {
@@ -215,7 +218,8 @@ void Reduction::trim() {
   if (!settings_.removedPasses.contains(kTrim)) {
     const std::optional<double>& limit = settings_.timeLimit;
     const double spent = Seconds(now - settings_.start).count();
-    const Deadline trimming(now, limit ? std::max(*limit - spent, 0.0) + kMostGrace : limit, settings_.interrupt);
+    const Deadline trimming(now, limit ? std::max(*limit - spent, 0.0) + kMostGrace : limit,
+                            settings_.interrupt);
     best_ = trimmer().withoutNeedless(best_, trimming.token());
     achievement_.complete &= !trimming.token().stop_requested();
   }
@@ -263,11 +267,13 @@ void Reduction::descend(const std::string& name, Format level, OutputFolder& sou
     reason = error.what();
   }
   if (std::ranges::none_of(candidates, showsBug))
-    return spdlog::warn("the bug does not show in {}, so the result stays {}: {}", name, above.sources[0].path, reason);
+    return spdlog::warn("the bug does not show in {}, so the result stays {}: {}", name,
+                        above.sources[0].path, reason);
 
   sourceFolder.write(Part::Result, filesOfResult(above, result));
   spdlog::info("{} {} to {}, kept in {}; the bug is still there in {}", achievement_.original.units,
-               achievement_.unit, achievement_.best.units, fs::proximate(sourceFolder.path()).native(), name);
+               achievement_.unit, achievement_.best.units,
+               fs::proximate(sourceFolder.path()).native(), name);
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
   searchAndConfirm(std::nullopt, /*isFirst=*/true);
   trim();

@@ -5,10 +5,10 @@
 #include <thread>
 
 #include "cli/json.h"
-#include "oracles/toolchain/artifact.h"
-#include "reducer/search.h"
 #include "cli/progress.h"
+#include "oracles/toolchain/artifact.h"
 #include "oracles/trim/trimmer.h"
+#include "reducer/search.h"
 #include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
@@ -50,8 +50,8 @@ class Reduction {
   /// Searches from the best case on, which may be that of an earlier run, confirms the result with
   /// the user's exact commands, and trims it.
   void shrink();
-  /// Goes on at a lower level if the bug is still there, and says so if it is not. The result so far
-  /// then goes to the other folder.
+  /// Goes on at a lower level if the bug is still there, and says so if it is not. The result so
+  /// far then goes to the other folder.
   void descend(const std::string& name, Format level, OutputFolder& sourceFolder);
   /// Writes the last result. Until that says "complete", the same command resumes.
   void finish();

@@ -1,8 +1,8 @@
 // gpu-reduce report: writes the bug report for a case, reduced or not.
 #include <fmt/core.h>
 
-#include "cli/reporting.h"
 #include "cli/originals.h"
+#include "cli/reporting.h"
 #include "oracles/trim/trimmer.h"
 
 namespace gpu_reduce::cli {
@@ -18,8 +18,9 @@ int reportCase(const Words& words, const std::stop_token& interrupt) {
   const Case stated = readCase(options.caseFlags());
   OutputFolder folder(options.outputFolder("report"));
   folder.requireRoom(OutputFolder::Part::Report, {"report.md", "run.sh"});
-  if (const std::optional<Case> original =
-          options.has("original") ? readCase({.paths = {*options.text("original")}}) : originalOf(stated))
+  if (const std::optional<Case> original = options.has("original")
+                                               ? readCase({.paths = {*options.text("original")}})
+                                               : originalOf(stated))
     request.original = takeIn(*original, request.judging, interrupt);
 
   const Case subject = takeIn(stated, request.judging, interrupt);
@@ -28,7 +29,8 @@ int reportCase(const Words& words, const std::stop_token& interrupt) {
   if (!showsBug(judgement, request.judging, "report"))
     return static_cast<int>(judgement.verdict);
   // Only a compiler's own line can be taken apart.
-  if (const Case plain = Trimmer(*judge, {request.judging}).plainest(subject, interrupt); plain.setup != subject.setup)
+  if (const Case plain = Trimmer(*judge, {request.judging}).plainest(subject, interrupt);
+      plain.setup != subject.setup)
     judge.emplace(plain, request.judging).judge(interrupt);
   writeReport(*judge, folder, request, interrupt);
   return 0;

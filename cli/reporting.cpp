@@ -1,5 +1,6 @@
 #include "cli/reporting.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "cli/launchers.h"
@@ -8,7 +9,6 @@
 #include "reducer/privacy.h"
 #include "report/render/forms.h"
 #include "support/error.h"
-#include <fmt/ranges.h>
 
 namespace gpu_reduce::cli {
 namespace {
@@ -55,7 +55,8 @@ bool showsBug(const Judgement& judgement, const JudgeOptions& options, std::stri
   return false;
 }
 
-void writeReport(Judge& judge, OutputFolder& folder, const report::Request& request, const std::stop_token& stop) {
+void writeReport(Judge& judge, OutputFolder& folder, const report::Request& request,
+                 const std::stop_token& stop) {
   report::Report made = report::reportOn(judge, request, stop);
   // In the case's own folder, its files stay as they are, and are then the reproducer's too.
   const Setup& setup = judge.setupOfOriginal();
@@ -70,17 +71,22 @@ void writeReport(Judge& judge, OutputFolder& folder, const report::Request& requ
              report::howToFile(made.vendor, made.title, path), describeContents(folder));
 }
 
-void reportOnResult(OutputFolder& folder, const report::Request& request, const std::stop_token& stop) {
+void reportOnResult(OutputFolder& folder, const report::Request& request,
+                    const std::stop_token& stop) {
   Judge judge(takeIn(readCase({.paths = {folder.path()}}), request.judging, stop), request.judging);
   if (judge.judge(stop).verdict == Verdict::Agree)
-    throw Error("the result in {} did not show the bug when it was judged afresh; try 'gpu-reduce report' on it", folder.path().native());
+    throw Error(
+        "the result in {} did not show the bug when it was judged afresh; try 'gpu-reduce report' "
+        "on it",
+        folder.path().native());
   writeReport(judge, folder, request, stop);
 }
 
 std::string describeContents(const OutputFolder& folder) {
   constexpr uint64_t kLargestSearched = 16 << 20;
   const Identity identity = Identity::ours();
-  std::string text = fmt::format("What would be sent with {}:", fs::proximate(folder.path()).native());
+  std::string text =
+      fmt::format("What would be sent with {}:", fs::proximate(folder.path()).native());
   for (const std::string& name : folder.written()) {
     const fs::path path = folder.path() / name;
     std::error_code absent;
@@ -88,10 +94,13 @@ std::string describeContents(const OutputFolder& folder) {
     if (absent)
       continue;
     const bool tellsWhose = size < kLargestSearched && identity.isIn(readFile(path));
-    text += fmt::format("\n{:>10}  {}{}", size, name, tellsWhose ? "    (it names a home folder, a user or this host)" : "");
+    text += fmt::format("\n{:>10}  {}{}", size, name,
+                        tellsWhose ? "    (it names a home folder, a user or this host)" : "");
   }
   if (const Words others = folder.strangers(); !others.empty())
-    text += fmt::format("\nThe folder also holds files that gpu-reduce did not write or check, such as {}.", fmt::join(others, ", "));
+    text += fmt::format(
+        "\nThe folder also holds files that gpu-reduce did not write or check, such as {}.",
+        fmt::join(others, ", "));
   return text;
 }
 

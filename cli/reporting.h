@@ -19,9 +19,11 @@ report::Request requestOf(const Options& options);
 bool showsBug(const Judgement& judgement, const JudgeOptions& options, std::string_view verb);
 
 /// Writes the report on the case that the judge has judged, and tells the user what to do with it.
-void writeReport(Judge& judge, OutputFolder& folder, const report::Request& request, const std::stop_token& stop);
+void writeReport(Judge& judge, OutputFolder& folder, const report::Request& request,
+                 const std::stop_token& stop);
 /// The same for the result that the folder holds, which is judged afresh as it lies there.
-void reportOnResult(OutputFolder& folder, const report::Request& request, const std::stop_token& stop);
+void reportOnResult(OutputFolder& folder, const report::Request& request,
+                    const std::stop_token& stop);
 
 /// Lists what would be sent with the folder, and warns of what should not be.
 std::string describeContents(const OutputFolder& folder);

@@ -12,8 +12,9 @@ namespace {
 
 /// Empty unless the folder has a result.json with an object.
 nlohmann::json summaryIn(const fs::path& folder) {
-  auto summary = nlohmann::json::parse(std::ifstream(OutputFolder::wholeIn(folder) / "result.json"), nullptr,
-                                       /*allow_exceptions=*/false);
+  auto summary =
+      nlohmann::json::parse(std::ifstream(OutputFolder::wholeIn(folder) / "result.json"), nullptr,
+                            /*allow_exceptions=*/false);
   return summary.is_object() ? summary : nlohmann::json::object();
 }
 
@@ -37,10 +38,12 @@ std::string fingerprintIn(const fs::path& folder) {
 }
 
 bool holdsUnfinished(const std::string& fingerprint, const fs::path& folder) {
-  return OutputFolder::isOne(folder) && fingerprintIn(folder) == fingerprint && summaryIn(folder)["complete"] == false;
+  return OutputFolder::isOne(folder) && fingerprintIn(folder) == fingerprint &&
+         summaryIn(folder)["complete"] == false;
 }
 
-std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint, const fs::path& folder) try {
+std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint,
+                                  const fs::path& folder) try {
   if (!holdsUnfinished(fingerprint, folder))
     return std::nullopt;
   for (const fs::path& place : {folder, sourceFolderOf(folder)}) {

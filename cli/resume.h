@@ -14,7 +14,8 @@ std::string fingerprintIn(const fs::path& folder);
 bool holdsUnfinished(const std::string& fingerprint, const fs::path& folder);
 
 /// The sources and the launch of such a reduction, with the setup of the current case.
-std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint, const fs::path& folder);
+std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint,
+                                  const fs::path& folder);
 
 /// Where the result in the language of the source goes, once a reduction has gone down a level.
 fs::path sourceFolderOf(const fs::path& folder);

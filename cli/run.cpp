@@ -23,7 +23,8 @@ void save(const Files& files, const Case& of, OutputFolder& folder) {
   for (const auto& [name, file] : files)
     for (const fs::path& input : of.setup->inputs)
       if (fs::equivalent(input, folder.path() / name, absent))
-        throw Error("{} is an input, which is never changed; choose another folder with -o", input.native());
+        throw Error("{} is an input, which is never changed; choose another folder with -o",
+                    input.native());
   folder.write(OutputFolder::Part::Other, files);
 }
 
@@ -49,7 +50,8 @@ int run(const Words& words, const std::stop_token& interrupt) {
   if (name != "good" && name != "bad")
     throw Error("say which side to run, with --side good or --side bad");
   const JudgeOptions judging{.gpus = poolFor(options)};
-  const Case original = takeIn(readCase(withBothSides(options.caseFlags(), name)), judging, interrupt);
+  const Case original =
+      takeIn(readCase(withBothSides(options.caseFlags(), name)), judging, interrupt);
   OutputFolder folder(options.outputFolder(name));
   folder.requireRoom(OutputFolder::Part::Other, {"stdout.txt", "stderr.txt"});
   const Side& side = name == "good" ? original.setup->good : original.setup->bad;

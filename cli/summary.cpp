@@ -83,8 +83,8 @@ std::string summarise(const Judgement& judgement) {
     text += isReordered ? "  the same lines, in another order\n" : lines;
   }
   if (judgement.rate.flaky())
-    text +=
-        fmt::format("It is flaky: it showed in {} of {} runs.\n", judgement.rate.shown, judgement.rate.runs);
+    text += fmt::format("It is flaky: it showed in {} of {} runs.\n", judgement.rate.shown,
+                        judgement.rate.runs);
   text += blame(judgement.wrong);
   if (judgement.verdict != Verdict::Undefined)
     text += fmt::format("Validity: {}.\n", nameOf(judgement.validity));

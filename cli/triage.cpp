@@ -82,7 +82,9 @@ class Triage {
 
   /// A case that is no bug, or is broken, is set aside. Returns a few words on how it went.
   std::string add(const Entry& entry);
-  void saveTable() { folder_.write(OutputFolder::Part::Other, {{"triage.md", {Blob(table().markdown())}}}); }
+  void saveTable() {
+    folder_.write(OutputFolder::Part::Other, {{"triage.md", {Blob(table().markdown())}}});
+  }
   void writeReports() const;
   report::Document table() const;
 
@@ -103,8 +105,9 @@ class Triage {
 std::string Triage::reduce(const Entry& entry) {
   const Clock::time_point start = Clock::now();
   OutputFolder folder(folder_.path() / entry.name);
-  Reduction reduction(readCase({.paths = {entry.input}}), folder,
-                      {start, jobs_, request_.judging, timeLimit_, interrupt_, /*logsProgress=*/false});
+  Reduction reduction(
+      readCase({.paths = {entry.input}}), folder,
+      {start, jobs_, request_.judging, timeLimit_, interrupt_, /*logsProgress=*/false});
   const Judgement judgement = reduction.judge();
   judgedAny_ = true;
   if (judgement.verdict != Verdict::Mismatch)

@@ -79,21 +79,26 @@ bool withinTolerance(Element type, uint64_t expected, uint64_t actual, const Tol
          std::abs(a - b) <= tolerance.absolute + tolerance.relative * std::abs(a);
 }
 
-Difference compare(const Outcome& expected, const Outcome& actual, const Launch& launch, const Tolerance& tolerance, const Leniency& leniency) {
+Difference compare(const Outcome& expected, const Outcome& actual, const Launch& launch,
+                   const Tolerance& tolerance, const Leniency& leniency) {
   if (!expected.finished() || !actual.finished())
     return {.endings = expected.ending != actual.ending || expected.cause != actual.cause};
 
-  Difference difference{.output = expected.output != actual.output && !samePrints(expected.output, actual.output, leniency.prints ? leniency.prints(expected) : Prints::WholeLines)};
+  Difference difference{
+      .output = expected.output != actual.output &&
+                !samePrints(expected.output, actual.output,
+                            leniency.prints ? leniency.prints(expected) : Prints::WholeLines)};
   for (size_t i = 0; i < std::min(expected.buffers.size(), actual.buffers.size()); ++i)
     if (expected.buffers[i].size() == actual.buffers[i].size())
-      compareBuffer(expected.buffers[i], actual.buffers[i], i, launch.arguments[i].type, tolerance, leniency,
-                    difference);
+      compareBuffer(expected.buffers[i], actual.buffers[i], i, launch.arguments[i].type, tolerance,
+                    leniency, difference);
   return difference;
 }
 
 Comparison::Comparison(const Case& original)
     : isKernel_(original.launch.has_value()),
-      prints_(original.setup->tolerance, /*anyOrder=*/original.has(Lang::Cuda), /*anyFormat=*/original.has(Lang::Fortran)) {}
+      prints_(original.setup->tolerance, /*anyOrder=*/original.has(Lang::Cuda),
+              /*anyFormat=*/original.has(Lang::Fortran)) {}
 
 Difference Comparison::between(const Outcome& expected, const Outcome& actual, const Case& subject,
                                const Leniency& leniency) const {
@@ -103,8 +108,10 @@ Difference Comparison::between(const Outcome& expected, const Outcome& actual, c
     return compare(expected, actual, *subject.launch, subject.setup->tolerance, leniency);
   if (prints_.same(expected, actual))
     return {};
-  return {.endings = expected.ending != actual.ending || expected.cause != actual.cause || expected.status != actual.status,
-          .output = !prints_.sameText(expected.output, actual.output) || !prints_.sameText(expected.errors, actual.errors)};
+  return {.endings = expected.ending != actual.ending || expected.cause != actual.cause ||
+                     expected.status != actual.status,
+          .output = !prints_.sameText(expected.output, actual.output) ||
+                    !prints_.sameText(expected.errors, actual.errors)};
 }
 
 bool Comparison::learnNoise(const Outcome& a, const Outcome& b) {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "reducer/case.h"
 #include "support/overlay.h"
 #include "support/process.h"
-#include <set>
 
 namespace gpu_reduce {
 
@@ -16,7 +16,7 @@ namespace gpu_reduce {
 /// folder, and tools by their real paths.
 struct Reads {
   std::set<std::string> opened;
-  std::set<std::string> lookedAt;  ///< To see whether they are there.
+  std::set<std::string> lookedAt;   ///< To see whether they are there.
   std::set<std::string> writtenTo;  ///< Folders.
 
   static auto fields(auto& self) { return std::tie(self.opened, self.lookedAt, self.writtenTo); }
@@ -47,8 +47,8 @@ struct Outcome {
   std::optional<Device> device;  ///< Where it ran, if it did.
   Seconds time{};
   std::optional<bool> emits;  ///< Whether its PTX has the pattern, if that is all that is asked.
-  Reads reads;  ///< Of a program.
-  bool repeatable = false;  ///< Whether running the same image again must give the same.
+  Reads reads;                ///< Of a program.
+  bool repeatable = false;    ///< Whether running the same image again must give the same.
 
   /// Those that a program has.
   static auto fields(auto& self) {

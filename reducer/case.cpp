@@ -1,8 +1,9 @@
 #include "reducer/case.h"
 
-#include <llvm/ADT/StringRef.h>
-#include <algorithm>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
 
 namespace gpu_reduce {
 
@@ -31,7 +32,8 @@ std::set<fs::path> Setup::namedPaths() const {
     for (size_t at = 0; (at = word.find(kCaseFolder, at)) != word.npos;) {
       // The path is the rest of the word, unless the word is a script or a list.
       const std::string rest = word.substr(at += kCaseFolder.size());
-      for (const std::string& tail : {rest, rest.substr(0, rest.find_first_of(" \t\n'\":;,|<>)"))}) {
+      for (const std::string& tail :
+           {rest, rest.substr(0, rest.find_first_of(" \t\n'\":;,|<>)"))}) {
         if (std::error_code absent; fs::exists(folder.native() + tail, absent)) {
           paths.insert(normal(folder.native() + tail));
           break;

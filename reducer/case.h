@@ -5,11 +5,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "support/files.h"
 #include "support/launch.h"
 #include "support/source.h"
-#include <set>
 
 namespace gpu_reduce {
 
@@ -70,11 +70,11 @@ struct Setup {
   Tolerance tolerance;
   std::string emits;  ///< If set, the symptom is this pattern in the bad side's PTX.
 
-  Files included;  ///< What compilers read beside the sources: headers and modules.
-  Files tools;     ///< Scripts and the like, which run where they are. By their real paths.
+  Files included;       ///< What compilers read beside the sources: headers and modules.
+  Files tools;          ///< Scripts and the like, which run where they are. By their real paths.
   int capability = 90;  ///< Of the GPU. It chooses among the targets of a line.
-  Words libraries;     ///< What the link needs, in GCC's spelling.
-  Words unknownFlags;  ///< Those that the sources' flags lack, since their meaning is not known.
+  Words libraries;      ///< What the link needs, in GCC's spelling.
+  Words unknownFlags;   ///< Those that the sources' flags lack, since their meaning is not known.
 
   fs::path folder = fs::current_path();  ///< What {case} stands for.
   fs::path root = folder;                ///< The real top of the tree.

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "reducer/paths.h"
 #include "reducer/case_table.h"
 #include "reducer/npy.h"
-#include "support/error.h"
+#include "reducer/paths.h"
 #include "reducer/privacy.h"
 #include "reducer/tree_reader.h"
+#include "support/error.h"
 
 namespace gpu_reduce {
 namespace {
@@ -61,7 +61,9 @@ Device readDevice(const Field& field) {
 
 class CaseReader {
  public:
-  explicit CaseReader(const CaseFlags& flags) : table_(flags) { setup_.base = setup_.root = setup_.folder = table_.folder; }
+  explicit CaseReader(const CaseFlags& flags) : table_(flags) {
+    setup_.base = setup_.root = setup_.folder = table_.folder;
+  }
 
   Case read();
 
@@ -86,7 +88,8 @@ Case CaseReader::read() {
   const Field root(table_.root, "the case");
   if (const auto version = root.find("version"); version && version->count(1, INT32_MAX) != 1)
     version->fail("this gpu-reduce reads cases of version 1; install a newer one");
-  root.allowOnly({"version", "directory", "sources", "launch", "program", "good", "bad", "symptom"});
+  root.allowOnly(
+      {"version", "directory", "sources", "launch", "program", "good", "bad", "symptom"});
 
   if (const auto directory = root.find("directory"))
     readDirectory(*directory);

@@ -98,9 +98,10 @@ fs::path addSources(toml::table& root, const std::vector<fs::path>& paths) {
   toml::array sources;
   std::vector<fs::path> files;
   for (const fs::path& given : paths) {
-    const fs::path path = fs::is_directory(given)
-                              ? fs::canonical(given) / ""
-                              : fs::weakly_canonical(fs::absolute(given).parent_path()) / given.filename();
+    const fs::path path =
+        fs::is_directory(given)
+            ? fs::canonical(given) / ""
+            : fs::weakly_canonical(fs::absolute(given).parent_path()) / given.filename();
     sources.push_back(path.native());
     files.push_back(path.has_filename() ? path : path / "*");
   }
@@ -116,7 +117,8 @@ const std::vector<CaseFlag>& caseFlags() {
       {"bad", "bad", "compile", "the bad side's compiler command; repeat for a chain"},
       {"good-run", "good", "run", "where the good side runs: gpu, interpreter or host"},
       {"bad-run", "bad", "run", "where the bad side runs"},
-      {"executable", "good", "executable", "the program that the sides write, if they are builds such as make"},
+      {"executable", "good", "executable",
+       "the program that the sides write, if they are builds such as make"},
       {"program-arg", "program", "args", "the program's next argument"},
       {"stdin", "program", "stdin", "the file that is the program's standard input"},
       {"kernel", "launch", "kernel", "the kernel's name, if there are several"},
@@ -151,8 +153,9 @@ CaseTable::CaseTable(const CaseFlags& flags) {
     if (file.filename() == "case.toml")
       file = OutputFolder::wholeIn(file.parent_path()) / "case.toml";
     if (isFolder && !fs::exists(file))
-      throw Error("{} has no case.toml; for a project, give its builds with --good, --bad and --executable",
-                  first.native());
+      throw Error(
+          "{} has no case.toml; for a project, give its builds with --good, --bad and --executable",
+          first.native());
     root = parseFile(file);
     folder = fs::canonical(fs::absolute(file).parent_path());
   } else if (isFolder && isBuilt && flags.paths.size() == 1) {

@@ -1,15 +1,15 @@
 #include "reducer/case_writer.h"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <toml++/toml.h>
 
 #include <functional>
 #include <sstream>
-#include "reducer/privacy.h"
-#include <llvm/ADT/STLExtras.h>
-#include <fmt/format.h>
 
+#include "reducer/privacy.h"
 
 namespace gpu_reduce {
 namespace {
@@ -138,8 +138,8 @@ std::string describeSymptom(const Setup& setup) {
   return text.empty() ? text : "\n[symptom]\n" + text;
 }
 
-/// Where the real files and folders that {case} leads to lie in a layout. Those outside the tree keep
-/// as much of their paths as tells them apart.
+/// Where the real files and folders that {case} leads to lie in a layout. Those outside the tree
+/// keep as much of their paths as tells them apart.
 class Places {
  public:
   Places(const Setup& setup, const Files& tree)
@@ -152,7 +152,8 @@ class Places {
   }
 
   fs::path of(const fs::path& real) const {
-    return normal(isBelow(top_, real) ? relativeTo(top_, real) : outside_ / relativeTo(above_, real));
+    return normal(isBelow(top_, real) ? relativeTo(top_, real)
+                                      : outside_ / relativeTo(above_, real));
   }
 
   Side relocate(Side side) const {

@@ -7,7 +7,8 @@
 
 namespace gpu_reduce {
 
-/// Whether it is a result of gpu-reduce, or CMake's state, which names the place that it was made in.
+/// Whether it is a result of gpu-reduce, or CMake's state, which names the place that it was made
+/// in.
 bool isLeftOver(const fs::path& path);
 
 /// An empty file of this name stands for a folder that holds no other.

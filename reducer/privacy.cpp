@@ -1,6 +1,7 @@
 #include "reducer/privacy.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <pwd.h>
 #include <re2/re2.h>
@@ -9,7 +10,6 @@
 #include <array>
 
 #include "support/command_line.h"
-#include <llvm/ADT/STLExtras.h>
 
 namespace gpu_reduce {
 namespace {
@@ -75,8 +75,10 @@ std::string Identity::withoutFolder(std::string_view original, const Setup& setu
   std::string text(original);
   // A folder right below the root, such as /tmp, is nobody's own.
   if (setup.root.parent_path().has_relative_path() && text.find(setup.root) != text.npos)
-    replaceAll(text, fmt::format("{}{}{}", kBefore, RE2::QuoteMeta(setup.root.native()), R"((/|[\s"']|$))"),
-               "\\1" + relativeTo(setup.workingFolder(), setup.root).native() + "\\2");
+    replaceAll(
+        text,
+        fmt::format("{}{}{}", kBefore, RE2::QuoteMeta(setup.root.native()), R"((/|[\s"']|$))"),
+        "\\1" + relativeTo(setup.workingFolder(), setup.root).native() + "\\2");
   return text;
 }
 

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+
 #include "reducer/case.h"
 
 namespace gpu_reduce {

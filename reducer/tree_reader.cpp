@@ -35,7 +35,8 @@ std::vector<fs::path> TreeReader::expand(const Field& field) const {
   std::vector<fs::path> paths = fs::is_directory(path, absent)
                                     ? filesBelow(path)
                                     : filesMatching(setup_.folder, field.string());
-  std::erase_if(paths, [&](const fs::path& any) { return isOfCase(relativeTo(setup_.folder, any)); });
+  std::erase_if(paths,
+                [&](const fs::path& any) { return isOfCase(relativeTo(setup_.folder, any)); });
   if (paths.empty())
     field.fail(fmt::format("there is no file in {}; correct the path", path.native()));
   return paths;
@@ -85,7 +86,10 @@ std::string TreeReader::readFiles(const Field& field) {
     name = isOne && !isBelow(setup_.folder, path) ? path.filename() : relativeTo(working, path);
     if (isOfCase(name))
       field.fail(fmt::format("{} is the name of a file of the case; rename it", name));
-    setup_.invocation.files[name] = path.filename() == kEmptyFolder ? File() : File{Blob(load(field, path, kBufferLimit)), isExecutable(path)};
+    setup_.invocation.files[name] =
+        path.filename() == kEmptyFolder
+            ? File()
+            : File{Blob(load(field, path, kBufferLimit)), isExecutable(path)};
     setup_.makeRoomFor(name);
   }
   return name;

@@ -1,10 +1,10 @@
 // Command lines as a POSIX shell reads and writes them, without any expansion.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <functional>
 
 namespace gpu_reduce {
 

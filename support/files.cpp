@@ -1,13 +1,14 @@
 #include "support/files.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <algorithm>
+
 #include "support/error.h"
 #include "support/out_of_space.h"
-#include <algorithm>
-#include <llvm/ADT/SmallString.h>
 
 namespace gpu_reduce {
 

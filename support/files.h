@@ -2,10 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
-#include <map>
 #include <vector>
+
 #include "support/blob.h"
 
 namespace gpu_reduce {

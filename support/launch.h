@@ -1,4 +1,5 @@
-// A launch of a kernel with its data, as a case states it and as the interpreter and the GPU run it.
+// A launch of a kernel with its data, as a case states it and as the interpreter and the GPU run
+// it.
 #pragma once
 
 #include <string>

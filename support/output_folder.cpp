@@ -125,7 +125,8 @@ void OutputFolder::write(Part part, const Files& files) {
 
 void OutputFolder::create(Part part, const Files& files) {
   const fs::path target = (fs::weakly_canonical(path_) / "").parent_path();
-  const fs::path draft = target.parent_path() / ("." + target.filename().native() + kCorner.native());
+  const fs::path draft =
+      target.parent_path() / ("." + target.filename().native() + kCorner.native());
   std::error_code error;
   if (fs::create_directories(draft, error); error)
     throw Error("cannot make {}: {}; choose another folder with -o", path_.native(),
@@ -212,7 +213,8 @@ void OutputFolder::put(const std::string& name, const File& file) const {
 void OutputFolder::save(Manifest manifest) {
   std::string text(kHeading);
   for (const auto& [name, entry] : manifest)
-    text += fmt::format("{} {} {}\n", kPartNames[static_cast<size_t>(entry.part)], entry.digest, name);
+    text +=
+        fmt::format("{} {} {}\n", kPartNames[static_cast<size_t>(entry.part)], entry.digest, name);
   put(kManifest, {Blob(text)});
   manifest_ = std::move(manifest);
 }

@@ -80,7 +80,8 @@ class Watchdog {
 
 void prependPath(Command& command, const char* variable, const std::string& path) {
   const char* inherited = std::getenv(variable);
-  std::string& list = command.environment.emplace(variable, inherited ? inherited : "").first->second;
+  std::string& list =
+      command.environment.emplace(variable, inherited ? inherited : "").first->second;
   list = list.empty() ? path : path + ":" + list;
 }
 

@@ -58,8 +58,8 @@ bool Source::isFixedForm() const {
 }
 
 bool Source::mayInclude(const Source& other) const {
-  return !other.isUnit() ||
-         llvm::StringRef(text.view()).contains(std::filesystem::path(other.path).filename().native());
+  return !other.isUnit() || llvm::StringRef(text.view())
+                                .contains(std::filesystem::path(other.path).filename().native());
 }
 
 Hash Source::contextHash() const {

@@ -31,8 +31,8 @@ const SourceKind& kindOf(std::string_view path);
 struct Flags {
   /// The GCC or Clang that takes the words. Empty if they are translated from another compiler's.
   std::string compiler;
-  /// In GCC's or Clang's spelling, or else in nvcc's. A macro or a path is one word with its option,
-  /// and paths are relative to the same folder as the source's.
+  /// In GCC's or Clang's spelling, or else in nvcc's. A macro or a path is one word with its
+  /// option, and paths are relative to the same folder as the source's.
   Words words;
 
   bool has(std::string_view flag) const;

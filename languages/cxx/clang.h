@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "languages/cxx/unit.h"
-#include "support/wire.h"
 #include "support/channel.h"
 #include "support/hash.h"
 #include "support/temporary_folder.h"
+#include "support/wire.h"
 
 namespace gpu_reduce::cxx {
 

@@ -75,7 +75,9 @@ struct LowerCuda {
   bool withSites = false;
   Approximations approximations;
 
-  static auto fields(auto& self) { return std::tie(self.unit, self.libdevice, self.withSites, self.approximations); }
+  static auto fields(auto& self) {
+    return std::tie(self.unit, self.libdevice, self.withSites, self.approximations);
+  }
 };
 
 /// Fails if LLVM's parser or verifier rejects the module, or it is not for NVPTX.

@@ -2,11 +2,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
 #include "support/process.h"
-#include <llvm/Support/Regex.h>
 
 namespace gpu_reduce::cxx {
 namespace {
@@ -43,8 +43,8 @@ std::string withFullPath(StringRef flag, const fs::path& base) {
     if (option == "-I" && fs::exists(path / "cuda_runtime.h", absent))
       return "-isystem" + path.string();
     // A forced include that is not in that folder is found on the search path.
-    return option.str() + (option != "--include=" || fs::exists(path, absent) ? path.string()
-                                                                              : flag.str());
+    return option.str() +
+           (option != "--include=" || fs::exists(path, absent) ? path.string() : flag.str());
   }
   return flag.str();
 }

@@ -1,8 +1,8 @@
 #include "languages/fortran/modules.h"
 
+#include <algorithm>
 #include <functional>
 #include <map>
-#include <algorithm>
 
 namespace gpu_reduce::fortran {
 

@@ -108,11 +108,13 @@ struct Outline {
   };
 
   std::vector<Token> tokens;
-  std::vector<Part> parts;  ///< Each comes before the parts inside it.
-  std::string problem;      ///< Why Flang could not read the file, if it could not.
+  std::vector<Part> parts;            ///< Each comes before the parts inside it.
+  std::string problem;                ///< Why Flang could not read the file, if it could not.
   std::vector<std::string> includes;  ///< The paths of the files that it includes, even so.
 
-  static auto fields(auto& self) { return std::tie(self.tokens, self.parts, self.problem, self.includes); }
+  static auto fields(auto& self) {
+    return std::tie(self.tokens, self.parts, self.problem, self.includes);
+  }
 };
 
 /// What the worker is asked. It replies with an Outline.

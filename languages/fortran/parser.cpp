@@ -1,18 +1,19 @@
 #include "languages/fortran/parser.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cstdlib>
 
-#include "support/wire.h"
 #include "languages/fortran/nesting.h"
 #include "languages/fortran/symbols.h"
 #include "support/channel.h"
 #include "support/command_line.h"
 #include "support/temporary_folder.h"
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
+#include "support/wire.h"
 
 namespace gpu_reduce::fortran {
 namespace {
@@ -90,7 +91,8 @@ Outline Parser::ask(const Source& file, const std::vector<Source>& files, bool i
   return outline;
 }
 
-std::shared_ptr<const Outline> Parser::outline(const Source& file, const std::vector<Source>& files) const {
+std::shared_ptr<const Outline> Parser::outline(const Source& file,
+                                               const std::vector<Source>& files) const {
   Hasher key;
   key.add(file.contextHash()).add(file.text.hash());
   for (const Source& other : files)

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "languages/fortran/program.h"
-#include "support/source.h"
 #include "support/cache.h"
 #include "support/files.h"
+#include "support/source.h"
 
 namespace gpu_reduce::fortran {
 
@@ -26,7 +26,8 @@ class Parser {
   /// Fortran, are listed as unread; they may still be included.
   Program parse(const std::vector<Source>& files) const;
   /// Of one of them, which is Fortran.
-  std::shared_ptr<const Outline> outline(const Source& file, const std::vector<Source>& files) const;
+  std::shared_ptr<const Outline> outline(const Source& file,
+                                         const std::vector<Source>& files) const;
 
  private:
   struct Worker;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "support/source.h"
 
 namespace gpu_reduce::openacc {

@@ -43,7 +43,8 @@ class Harness {
   virtual Build build(const Case& candidate, const Side& side, const Attempt& attempt,
                       const std::stop_token& stop) {
     return compiler_.build(
-        candidate, side, {attempt.limits.compile, attempt.fresh, attempt.shortCuts != ShortCuts::None}, stop);
+        candidate, side,
+        {attempt.limits.compile, attempt.fresh, attempt.shortCuts != ShortCuts::None}, stop);
   }
 
   /// Throws an Error if there is nothing to run the side on.

@@ -62,8 +62,7 @@ void checkArguments(const Case& candidate, const ptx::Module& module, const ptx:
 
 }  // namespace
 
-Launch fitLaunch(const Case& candidate, const ptx::Module& module,
-                      const std::string& fileName) {
+Launch fitLaunch(const Case& candidate, const ptx::Module& module, const std::string& fileName) {
   Launch launch = *candidate.launch;
   const ptx::Function& kernel = kernelIn(module, launch.kernel, fileName);
   launch.kernel = kernel.name;

@@ -122,7 +122,7 @@ Device KernelHarness::deviceFor(const Side& side, const Build& build, const std:
 }
 
 Outcome KernelHarness::run(const Case& candidate, const Side& side, const Attempt& attempt,
-                   const std::stop_token& stop) {
+                           const std::stop_token& stop) {
   if (side.expected)
     return expectedOutcome(side, *candidate.launch);
   const Build built = build(candidate, side, attempt, stop);
@@ -134,7 +134,9 @@ Outcome KernelHarness::run(const Case& candidate, const Side& side, const Attemp
 
   const Device device = deviceFor(side, built, stop);
   const Hash key = Hasher()
-                       .add(side.name).add(side.environment).add(device == Device::Gpu)
+                       .add(side.name)
+                       .add(side.environment)
+                       .add(device == Device::Gpu)
                        .add(built.image.hash())
                        .add(candidate.launch->hash())
                        .add(attempt.fill)
@@ -150,8 +152,8 @@ Outcome KernelHarness::run(const Case& candidate, const Side& side, const Attemp
   return outcome;
 }
 
-gpu::Findings KernelHarness::sanitize(const Case& candidate, const Side& side, const Attempt& attempt,
-                              const std::stop_token& stop) {
+gpu::Findings KernelHarness::sanitize(const Case& candidate, const Side& side,
+                                      const Attempt& attempt, const std::stop_token& stop) {
   return gpus_->sanitize(driverVariables(side),
                          requestFor(candidate, build(candidate, side, attempt, stop), attempt),
                          stop);

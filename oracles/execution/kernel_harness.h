@@ -11,7 +11,8 @@ namespace gpu_reduce {
 class KernelHarness final : public Harness {
  public:
   /// Starts the GPU worker, if a side may need it.
-  explicit KernelHarness(const Setup& setup, std::shared_ptr<gpu::Pool> gpus = std::make_shared<gpu::Pool>());
+  explicit KernelHarness(const Setup& setup,
+                         std::shared_ptr<gpu::Pool> gpus = std::make_shared<gpu::Pool>());
 
   Outcome run(const Case& candidate, const Side& side, const Attempt& attempt,
               const std::stop_token& stop) override;

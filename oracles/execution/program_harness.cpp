@@ -1,8 +1,9 @@
 #include "oracles/execution/program_harness.h"
 
-#include <re2/re2.h>
-#include "support/error.h"
 #include <llvm/ADT/STLExtras.h>
+#include <re2/re2.h>
+
+#include "support/error.h"
 
 namespace gpu_reduce {
 namespace {
@@ -33,7 +34,8 @@ Environment environmentOf(const Side& side, const Setup& setup) {
   return environment;
 }
 
-ProgramHarness::ProgramHarness(const Case& original, std::shared_ptr<gpu::Pool> gpus) : gpus_(std::move(gpus)) {
+ProgramHarness::ProgramHarness(const Case& original, std::shared_ptr<gpu::Pool> gpus)
+    : gpus_(std::move(gpus)) {
   for (const Side* side : {&original.setup->good, &original.setup->bad})
     if (side->run == Device::Interpreter && !original.has(Lang::Cuda))
       throw Error(
@@ -42,7 +44,8 @@ ProgramHarness::ProgramHarness(const Case& original, std::shared_ptr<gpu::Pool> 
           side->origin);
 }
 
-void ProgramHarness::requireGpu(const Case& candidate, const Side& side, const std::stop_token& stop) {
+void ProgramHarness::requireGpu(const Case& candidate, const Side& side,
+                                const std::stop_token& stop) {
   const bool isCuda = candidate.has(Lang::Cuda);
   if (side.run ? side.run != Device::Gpu : !isCuda)
     return;
@@ -55,7 +58,8 @@ void ProgramHarness::requireGpu(const Case& candidate, const Side& side, const s
 Outcome ProgramHarness::run(const Case& candidate, const Side& side, const Attempt& attempt,
                             const std::stop_token& stop) {
   if (side.expected)
-    return {.output = side.expected->output.value_or(""), .errors = side.expected->errors.value_or("")};
+    return {.output = side.expected->output.value_or(""),
+            .errors = side.expected->errors.value_or("")};
   const Build built = build(candidate, side, {attempt.limits, attempt.shortCuts}, stop);
   if (built.failure)
     return *built.failure;
@@ -68,10 +72,16 @@ Outcome ProgramHarness::run(const Case& candidate, const Side& side, const Attem
   Execution execution = executionOf(candidate, built.image, environmentOf(side, *candidate.setup),
                                     attempt.fresh ? Fill::Zero : Fill::Pattern, attempt.limits.run);
   execution.libraries = built.libraries;
-  execution.site.isWatched = !attempt.fresh && (!execution.invocation.files.empty() || !execution.site.toolFolders.empty());
-  const Hash key = Hasher().add(side.name).add(built.image.hash()).add(execution.environment)
-                       .add(execution.invocation.arguments).add(hashOf(execution.invocation.files))
-                       .add(hashOf(built.libraries)).finish();
+  execution.site.isWatched = !attempt.fresh && (!execution.invocation.files.empty() ||
+                                                !execution.site.toolFolders.empty());
+  const Hash key = Hasher()
+                       .add(side.name)
+                       .add(built.image.hash())
+                       .add(execution.environment)
+                       .add(execution.invocation.arguments)
+                       .add(hashOf(execution.invocation.files))
+                       .add(hashOf(built.libraries))
+                       .finish();
   if (const std::optional<Outcome> known = runs_.find(key); known && !attempt.fresh)
     return *known;
   Outcome outcome = gpus_->execute(execution, stop);

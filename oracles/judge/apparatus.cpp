@@ -22,20 +22,23 @@ Apparatus::Apparatus(const Case& original, Comparison& comparison, const JudgeOp
   const std::shared_ptr<gpu::Pool>& gpus = options.gpus;
   const Setup& setup = *original.setup;
   if (!original.launch && original.sources[0].is(Lang::Ptx))
-    throw Error("{} needs a launch; add a [launch] table, or --block and --arg", original.sources[0].path);
+    throw Error("{} needs a launch; add a [launch] table, or --block and --arg",
+                original.sources[0].path);
 
   KernelHarness* kernels = nullptr;
   if (!setup.emits.empty())
     install<BuildHarness>(harness, original);
   else if (original.launch)
     kernels = install<KernelHarness>(harness, setup, gpus);
-  else if (original.has(Lang::Cuda) && setup.good.run != Device::Host && setup.bad.run != Device::Host)
+  else if (original.has(Lang::Cuda) && setup.good.run != Device::Host &&
+           setup.bad.run != Device::Host)
     standIn = install<StandInHarness>(harness, original, programReference, gpus);
   else
     install<ProgramHarness>(harness, original, gpus);
 
   // The stand-in runs the checked build.
-  if (options.skipsChecks && !original.launch && setup.good.run != Device::Interpreter && setup.bad.run != Device::Interpreter)
+  if (options.skipsChecks && !original.launch && setup.good.run != Device::Interpreter &&
+      setup.bad.run != Device::Interpreter)
     return;
   if (original.launch)
     guards.push_back(std::make_unique<InterpreterGuard>(builder));

@@ -2,7 +2,9 @@
 
 namespace gpu_reduce {
 
-Build Experiment::build(const Side& side) const { return harness_.build(subject(), side, attempt_, stop_); }
+Build Experiment::build(const Side& side) const {
+  return harness_.build(subject(), side, attempt_, stop_);
+}
 
 Outcome Experiment::run(const Side& side, bool fresh) const {
   if (side.expected && isEdited_)
@@ -15,7 +17,8 @@ Difference Experiment::compare(const Outcome& expected, const Outcome& actual) c
 }
 
 Outcome Experiment::goodBesideCrash() const {
-  Outcome good = build(subject().setup->good).failure.value_or(examination_.expected.value_or(Outcome()));
+  Outcome good =
+      build(subject().setup->good).failure.value_or(examination_.expected.value_or(Outcome()));
   good.repeatable = true;
   return good;
 }
@@ -40,7 +43,7 @@ std::optional<Trial> Experiment::attempt(const Standard& standard, bool fresh, b
   Outcome bad = wrong == Wrong::Good ? *expected : run(setup.bad, fresh);
   if (!standard.symptom.endsAlike(bad))
     return std::nullopt;
-  Outcome good = wrong == Wrong::Bad                     ? *expected
+  Outcome good = wrong == Wrong::Bad                      ? *expected
                  : bad.ending == Outcome::Ending::Crashed ? goodBesideCrash()
                                                           : run(setup.good, fresh);
   Trial trial = trialOf(std::move(good), std::move(bad));

@@ -20,8 +20,8 @@ struct Standard {
 class Experiment {
  public:
   /// The reference stands in for a side with expected values if the case `isEdited`.
-  Experiment(Harness& harness, const Comparison& comparison, Examination examination, Attempt attempt,
-             bool isEdited, std::stop_token stop)
+  Experiment(Harness& harness, const Comparison& comparison, Examination examination,
+             Attempt attempt, bool isEdited, std::stop_token stop)
       : harness_(harness),
         comparison_(comparison),
         examination_(std::move(examination)),

@@ -28,16 +28,26 @@ std::vector<Note> notesOnSides(const Examination& examination, const Trial& tria
   const Case& subject = examination.subject;
   const Setup& setup = *subject.setup;
   std::vector<Note> notes;
-  for (const auto& [side, outcome] : {std::pair(&setup.good, &trial.good), {&setup.bad, &trial.bad}})
-    if (outcome->device == Device::Interpreter && !side->run && !side->expected && trial.bad.ending != Ending::Crashed)
-      notes.push_back({Note::Kind::Machine, fmt::format("there is no GPU, so the {} side ran on the interpreter", side->name)});
+  for (const auto& [side, outcome] :
+       {std::pair(&setup.good, &trial.good), {&setup.bad, &trial.bad}})
+    if (outcome->device == Device::Interpreter && !side->run && !side->expected &&
+        trial.bad.ending != Ending::Crashed)
+      notes.push_back(
+          {Note::Kind::Machine,
+           fmt::format("there is no GPU, so the {} side ran on the interpreter", side->name)});
   if (const uint64_t excused = trial.difference.excused)
-    notes.push_back({Note::Kind::Ignored, fmt::format("{} {}", excused, examination.leniency.reason())});
+    notes.push_back(
+        {Note::Kind::Ignored, fmt::format("{} {}", excused, examination.leniency.reason())});
   if (const Words macros = trial.difference ? macrosThatDiffer(subject) : Words(); !macros.empty())
-    notes.push_back({Note::Kind::Remark,
-                     fmt::format("the sides do not define {} alike, so they may build different programs", fmt::join(macros, ", "))});
-  if (!subject.launch && !subject.has(Lang::Cuda) && setup.bad.run == Device::Gpu && !openacc::usesOpenAcc(subject))
-    notes.push_back({Note::Kind::Remark, "the checks ran on the host, and say nothing of races or of data that is not moved"});
+    notes.push_back(
+        {Note::Kind::Remark,
+         fmt::format("the sides do not define {} alike, so they may build different programs",
+                     fmt::join(macros, ", "))});
+  if (!subject.launch && !subject.has(Lang::Cuda) && setup.bad.run == Device::Gpu &&
+      !openacc::usesOpenAcc(subject))
+    notes.push_back(
+        {Note::Kind::Remark,
+         "the checks ran on the host, and say nothing of races or of data that is not moved"});
   return notes;
 }
 
@@ -45,8 +55,10 @@ std::vector<Note> notesOnSides(const Examination& examination, const Trial& tria
 std::string obstacleOfExpected(const Setup& setup, Wrong wrong) {
   for (const Side* side : {&setup.good, &setup.bad})
     if (side->expected && wrong != (side == &setup.good ? Wrong::Bad : Wrong::Good))
-      return fmt::format("{}: expected values cannot follow edits, and the reference does not confirm them; give the {} side a compiler",
-                         side->origin, side->name);
+      return fmt::format(
+          "{}: expected values cannot follow edits, and the reference does not confirm them; give "
+          "the {} side a compiler",
+          side->origin, side->name);
   return "";
 }
 
@@ -74,8 +86,10 @@ Judgement Judge::latest() const {
   return latest_;
 }
 
-Experiment Judge::experimentOn(Examination examination, const Attempt& attempt, const std::stop_token& stop) const {
-  return {*apparatus_->harness, comparison_, std::move(examination), attempt, /*isEdited=*/true, stop};
+Experiment Judge::experimentOn(Examination examination, const Attempt& attempt,
+                               const std::stop_token& stop) const {
+  return {*apparatus_->harness, comparison_, std::move(examination), attempt,
+          /*isEdited=*/true,    stop};
 }
 
 Experiment Judge::experimentOnOriginal(const std::stop_token& stop) const {
@@ -106,7 +120,9 @@ Judgement Judge::judgementOn(const Examination& examination, const Trial& trial,
     judgement.wrong = Wrong::Unknown;
   llvm::append_range(judgement.notes, notesOnSides(examination, trial));
   for (const std::string& shape : comparison_.ofPrints().noise())
-    judgement.notes.push_back({Note::Kind::Ignored, fmt::format("the numbers in \"{}\" change from run to run, and are not compared", shape)});
+    judgement.notes.push_back(
+        {Note::Kind::Ignored,
+         fmt::format("the numbers in \"{}\" change from run to run, and are not compared", shape)});
   if (judgement.obstacle.empty())
     judgement.obstacle = obstacleOfExpected(*examination.subject.setup, trial.wrong);
   return judgement;
@@ -115,7 +131,8 @@ Judgement Judge::judgementOn(const Examination& examination, const Trial& trial,
 Judgement Judge::judge(const std::stop_token& stop) {
   const Case original = examination_.subject;
   const auto buildSoon = [&](const Side& side) {
-    return std::async(std::launch::async, [&] { return apparatus_->harness->build(original, side, {}, stop); });
+    return std::async(std::launch::async,
+                      [&] { return apparatus_->harness->build(original, side, {}, stop); });
   };
   std::future<Build> good = buildSoon(original.setup->good), bad = buildSoon(original.setup->bad);
   for (const auto& guard : apparatus_->guards)
@@ -157,26 +174,31 @@ void Judge::compareSides(const std::stop_token& stop) {
   const bool crashes = setup.emits.empty() && experimentOnOriginal(stop).build(setup.bad).failure;
 
   limits_.run = isKernel ? Limits().run : kOriginalsLimit;
-  const Outcome good = crashes ? experimentOnOriginal(stop).goodBesideCrash() : runOnce(setup.good, stop);
+  const Outcome good =
+      crashes ? experimentOnOriginal(stop).goodBesideCrash() : runOnce(setup.good, stop);
   // The interpreter's time says nothing of a GPU's.
   const bool isTimed = good.finished() && !(isKernel && good.device != Device::Gpu);
   limits_.run = isTimed ? patience.original + 50 * good.time : Limits().run;
   if (examination_.expected)
     limits_.steps = (1 << 26) + 50 * examination_.steps;
   const Sides sides{*apparatus_->harness, {limits_}, good};
-  for (const auto& guard : crashes ? std::span<std::unique_ptr<Guard>>() : std::span(apparatus_->guards))
+  for (const auto& guard :
+       crashes ? std::span<std::unique_ptr<Guard>>() : std::span(apparatus_->guards))
     guard->calibrateOnGoodSide(examination_, sides, stop);
   if (!examination_.obstacle.empty())
     return;
   // With a reference, a kernel's good side may well be the one that is wrong.
   if (!good.finished() && !examination_.finding && !(isKernel && examination_.expected))
-    throw Error("{}: the good side {}\nThere is nothing to compare with; correct the source, or what it is given.",
-                setup.good.origin, describeEnding(good));
+    throw Error(
+        "{}: the good side {}\nThere is nothing to compare with; correct the source, or what it is "
+        "given.",
+        setup.good.origin, describeEnding(good));
 
   const Outcome bad = runOnce(setup.bad, stop);
   const Measurement measured = measure(experimentOnOriginal(stop), comparison_, good, bad);
   if (measured.goodIsUnstable && !examination_.finding)
-    throw Error("{}: the good side is unstable: its results change from run to run. {}", setup.good.origin,
+    throw Error("{}: the good side is unstable: its results change from run to run. {}",
+                setup.good.origin,
                 examination_.validity == Validity::Interpreted
                     ? "The source does not explain that, so choose another good side."
                     : "Look for a race or uninitialised memory in the source.");
@@ -188,12 +210,14 @@ void Judge::compareSides(const std::stop_token& stop) {
   standard_.runs = measured.rate.runsNeeded();
   standard_.attempt.limits.steps = limits_.steps;
   // A hang must outlast many runs of the good side. Anything else may be cut short sooner.
-  standard_.attempt.limits.run = trial_.bad.ending == Ending::Hung
-                                     ? std::max<Seconds>(1s, patience.candidate) + 50 * good.time
-                                     : patience.candidate + 10 * std::max(good.time, trial_.bad.time);
+  standard_.attempt.limits.run =
+      trial_.bad.ending == Ending::Hung
+          ? std::max<Seconds>(1s, patience.candidate) + 50 * good.time
+          : patience.candidate + 10 * std::max(good.time, trial_.bad.time);
   for (const auto& guard : apparatus_->guards)
     if (standard_.symptom && !crashes)
-      guard->calibrateOnMismatch(examination_, {*apparatus_->harness, standard_.attempt, good}, stop);
+      guard->calibrateOnMismatch(examination_, {*apparatus_->harness, standard_.attempt, good},
+                                 stop);
 }
 
 Outcome Judge::run(const Side& side, const std::stop_token& stop) {
@@ -206,13 +230,15 @@ Outcome Judge::run(const Side& side, const std::stop_token& stop) {
   return apparatus_->harness->run(original, side, {limits}, stop);
 }
 
-std::optional<Examination> Judge::admit(const Case& candidate, const Standard& standard, const std::stop_token& stop) const {
+std::optional<Examination> Judge::admit(const Case& candidate, const Standard& standard,
+                                        const std::stop_token& stop) const {
   Examination examination{candidate};
   for (const auto& guard : apparatus_->guards) {
     if (!guard->admits(examination, stop))
       return std::nullopt;
     const std::optional<Outcome>& expected = examination.expected;
-    if (expected ? standard.wrong == Wrong::Bad && !standard.symptom.passesSelfCheck(*expected) : standard.hasReference)
+    if (expected ? standard.wrong == Wrong::Bad && !standard.symptom.passesSelfCheck(*expected)
+                 : standard.hasReference)
       return std::nullopt;
   }
   if ((examination.finding ? examination.finding->rule : "") != standard.rule)
@@ -223,8 +249,10 @@ std::optional<Examination> Judge::admit(const Case& candidate, const Standard& s
 bool Judge::test(const Case& candidate, const std::stop_token& stop) {
   const Standard standard = this->standard();
   std::optional<Examination> examination = admit(candidate, standard, stop);
-  return examination && experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/true) &&
-         llvm::all_of(apparatus_->guards, [&](const auto& guard) { return guard->admitsWinner(*examination, stop); });
+  return examination &&
+         experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/true) &&
+         llvm::all_of(apparatus_->guards,
+                      [&](const auto& guard) { return guard->admitsWinner(*examination, stop); });
 }
 
 bool Judge::confirm(const Case& candidate, const std::stop_token& stop) {
@@ -238,14 +266,20 @@ bool Judge::confirm(const Case& candidate, const std::stop_token& stop) {
     return false;
 
   const bool runs = standard.symptom && trial_.bad.ending != Ending::Crashed;
-  const Sides sides{*apparatus_->harness, standard.attempt, runs ? experiment.run(goodSide, /*fresh=*/false) : Outcome()};
-  std::future<bool> isGuarded = std::async(candidate.launch ? std::launch::deferred : std::launch::async, [&] {
-    return !runs || llvm::all_of(apparatus_->guards, [&](const auto& guard) { return guard->confirms(*examination, sides, stop); });
-  });
+  const Sides sides{*apparatus_->harness, standard.attempt,
+                    runs ? experiment.run(goodSide, /*fresh=*/false) : Outcome()};
+  std::future<bool> isGuarded =
+      std::async(candidate.launch ? std::launch::deferred : std::launch::async, [&] {
+        return !runs || llvm::all_of(apparatus_->guards, [&](const auto& guard) {
+          return guard->confirms(*examination, sides, stop);
+        });
+      });
   // With both sides this time. A flaky symptom must not dwindle to half of its rate.
   const auto [trial, rate] = experiment.sample(standard, standard.runs > 1 ? 4 * standard.runs : 1);
-  const bool shows = !standard.symptom || (rate.shown > 0 && rate.runsNeeded() <= 2 * standard.runs);
-  if (!shows || (runs && standard.rule.empty() && experiment.compare(sides.good, trial.good)) || !isGuarded.get())
+  const bool shows =
+      !standard.symptom || (rate.shown > 0 && rate.runsNeeded() <= 2 * standard.runs);
+  if (!shows || (runs && standard.rule.empty() && experiment.compare(sides.good, trial.good)) ||
+      !isGuarded.get())
     return false;
 
   Judgement judgement = judgementOn(*examination, trial, rate);
@@ -266,39 +300,47 @@ void Judge::takeShortCuts(const Case& current, const std::stop_token& stop) {
   const auto works = [&](ShortCuts shortCuts) {
     standard.attempt.shortCuts = shortCuts;
     const std::optional<Examination> examination = admit(current, standard, stop);
-    return examination && experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
+    return examination &&
+           experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
   };
-  // Those of a kernel have never failed where the exact commands work, and its original builds slowly.
-  const ShortCuts best = apparatus_->standIn && standard.symptom && standard.hasReference && works(ShortCuts::StandIn)
-                             ? ShortCuts::StandIn
-                         : hasShortCuts(current) && (current.launch || works(ShortCuts::Builds)) ? ShortCuts::Builds
-                                                                                                 : ShortCuts::None;
+  // Those of a kernel have never failed where the exact commands work, and its original builds
+  // slowly.
+  const ShortCuts best =
+      apparatus_->standIn && standard.symptom && standard.hasReference && works(ShortCuts::StandIn)
+          ? ShortCuts::StandIn
+      : hasShortCuts(current) && (current.launch || works(ShortCuts::Builds)) ? ShortCuts::Builds
+                                                                              : ShortCuts::None;
   const std::lock_guard lock(mutex_);
   standard_.attempt.shortCuts = best;
 }
 
 bool Judge::confirmExactly(const Case& candidate, const std::stop_token& stop) {
-  if (const std::lock_guard lock(mutex_); std::exchange(standard_.attempt.shortCuts, ShortCuts::None) == ShortCuts::None)
+  if (const std::lock_guard lock(mutex_);
+      std::exchange(standard_.attempt.shortCuts, ShortCuts::None) == ShortCuts::None)
     return true;
   return confirm(candidate, stop);
 }
 
 bool Judge::runsAlike(const Case& candidate, const Case& other, const std::stop_token& stop) {
   const Standard standard = this->standard();
-  const std::optional<Examination> ours = admit(candidate, standard, stop), theirs = admit(other, standard, stop);
+  const std::optional<Examination> ours = admit(candidate, standard, stop),
+                                   theirs = admit(other, standard, stop);
   if (!ours || !theirs)
     return false;
   const Experiment experiment = experimentOn(*ours, standard.attempt, stop);
   const std::optional<Trial> now = experiment.reproduce(standard, /*trusts=*/false),
-                             before = experimentOn(*theirs, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
-  return now && before && !experiment.compare(before->good, now->good) && !experiment.compare(before->bad, now->bad);
+                             before = experimentOn(*theirs, standard.attempt, stop)
+                                          .reproduce(standard, /*trusts=*/false);
+  return now && before && !experiment.compare(before->good, now->good) &&
+         !experiment.compare(before->bad, now->bad);
 }
 
 Reads Judge::filesReadBy(const Case& candidate, const std::stop_token& stop) {
   Reads reads;
   if (!Site(candidate).isWatched)
     return reads;
-  const bool runs = !candidate.launch && trial_.bad.ending != Ending::Crashed && judgement_.rate.runs > 0;
+  const bool runs =
+      !candidate.launch && trial_.bad.ending != Ending::Crashed && judgement_.rate.runs > 0;
   for (const Side* side : {&candidate.setup->good, &candidate.setup->bad}) {
     reads += apparatus_->harness->build(candidate, *side, {limits_}, stop).reads;
     if (runs)

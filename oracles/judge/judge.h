@@ -33,8 +33,8 @@ class Judge final : public Oracle {
   explicit Judge(Case original, JudgeOptions options = {});
   ~Judge() override;
 
-  /// Judges the original, and fixes what its candidates must keep. Throws an Error where the verdict
-  /// would be one. All that follows needs this to have been called, but for `run`.
+  /// Judges the original, and fixes what its candidates must keep. Throws an Error where the
+  /// verdict would be one. All that follows needs this to have been called, but for `run`.
   Judgement judge(const std::stop_token& stop);
   /// Builds and runs one side of the original.
   Outcome run(const Side& side, const std::stop_token& stop);
@@ -49,7 +49,8 @@ class Judge final : public Oracle {
   /// then on they take none.
   bool confirmExactly(const Case& candidate, const std::stop_token& stop);
 
-  /// Whether each side of the candidate does just what it does in the other, which shows the symptom.
+  /// Whether each side of the candidate does just what it does in the other, which shows the
+  /// symptom.
   bool runsAlike(const Case& candidate, const Case& other, const std::stop_token& stop);
   /// The files that the exact commands of both sides read, and their programs.
   Reads filesReadBy(const Case& candidate, const std::stop_token& stop);
@@ -67,11 +68,13 @@ class Judge final : public Oracle {
 
  private:
   Standard standard() const;
-  Experiment experimentOn(Examination examination, const Attempt& attempt, const std::stop_token& stop) const;
+  Experiment experimentOn(Examination examination, const Attempt& attempt,
+                          const std::stop_token& stop) const;
   void requireBuilds(const Build& good, const Build& bad);
   void compareSides(const std::stop_token& stop);
   Outcome runOnce(const Side& side, const std::stop_token& stop);
-  std::optional<Examination> admit(const Case& candidate, const Standard& standard, const std::stop_token& stop) const;
+  std::optional<Examination> admit(const Case& candidate, const Standard& standard,
+                                   const std::stop_token& stop) const;
   Judgement judgementOn(const Examination& examination, const Trial& trial, Rate rate) const;
 
   const JudgeOptions options_;

@@ -22,17 +22,21 @@ bool isWorthRepeating(Rate rate, Seconds spent, bool isProgram) {
 }
 
 bool isRepeat(const Outcome& a, const Outcome& b) {
-  return a.ending == b.ending && a.cause == b.cause && a.status == b.status && a.output == b.output &&
-         a.errors == b.errors && a.emits == b.emits && a.buffers == b.buffers;
+  return a.ending == b.ending && a.cause == b.cause && a.status == b.status &&
+         a.output == b.output && a.errors == b.errors && a.emits == b.emits &&
+         a.buffers == b.buffers;
 }
 
 /// Repeats mostly come out the same, and comparing many floats is slow.
 class Tally {
  public:
-  Tally(const Experiment& experiment, Comparison& comparison) : experiment_(experiment), comparison_(comparison) {}
+  Tally(const Experiment& experiment, Comparison& comparison)
+      : experiment_(experiment), comparison_(comparison) {}
 
   void add(Outcome good, Outcome bad) {
-    const auto isSame = [&](const Entry& entry) { return isRepeat(entry.trial.good, good) && isRepeat(entry.trial.bad, bad); };
+    const auto isSame = [&](const Entry& entry) {
+      return isRepeat(entry.trial.good, good) && isRepeat(entry.trial.bad, bad);
+    };
     if (const auto known = std::ranges::find_if(entries_, isSame); known != entries_.end()) {
       ++known->count;
       return;
@@ -44,7 +48,8 @@ class Tally {
   }
 
   const Trial& firstShown() const {
-    const auto shown = std::ranges::find_if(entries_, [](const Entry& entry) { return static_cast<bool>(entry.trial.difference); });
+    const auto shown = std::ranges::find_if(
+        entries_, [](const Entry& entry) { return static_cast<bool>(entry.trial.difference); });
     return (shown == entries_.end() ? entries_[0] : *shown).trial;
   }
 
@@ -78,20 +83,23 @@ class Tally {
 
 }  // namespace
 
-Measurement measure(const Experiment& experiment, Comparison& comparison, Outcome good, Outcome bad) {
+Measurement measure(const Experiment& experiment, Comparison& comparison, Outcome good,
+                    Outcome bad) {
   const Setup& setup = *experiment.subject().setup;
   const bool isProgram = !experiment.subject().launch, crashes = bad.ending == Ending::Crashed;
   // Each hang of a program costs a minute.
-  const bool isSettled = (buildsRepeatably(setup.good) && buildsRepeatably(setup.bad) && good.repeatable &&
-                          (bad.repeatable || crashes)) ||
+  const bool isSettled = (buildsRepeatably(setup.good) && buildsRepeatably(setup.bad) &&
+                          good.repeatable && (bad.repeatable || crashes)) ||
                          (isProgram && (bad.ending == Ending::Hung || crashes));
   const auto policy = isProgram ? std::launch::async : std::launch::deferred;
   Tally tally(experiment, comparison);
   tally.add(std::move(good), std::move(bad));
   for (const Clock::time_point start = Clock::now();
        !isSettled && isWorthRepeating(tally.rate(), Clock::now() - start, isProgram);) {
-    std::future<Outcome> later = std::async(policy, [&] { return experiment.run(setup.bad, /*fresh=*/true); });
-    Outcome next = crashes ? experiment.goodBesideCrash() : experiment.run(setup.good, /*fresh=*/true);
+    std::future<Outcome> later =
+        std::async(policy, [&] { return experiment.run(setup.bad, /*fresh=*/true); });
+    Outcome next =
+        crashes ? experiment.goodBesideCrash() : experiment.run(setup.good, /*fresh=*/true);
     tally.add(std::move(next), later.get());
   }
   return {tally.firstShown(), tally.rate(), tally.goodIsUnstable()};

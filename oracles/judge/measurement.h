@@ -11,8 +11,9 @@ struct Measurement {
   bool goodIsUnstable = false;
 };
 
-/// Goes on from a first run of each side: for a moment if they differ every time, and else for up to
-/// 30 runs. `comparison` is the experiment's, and learns what changes in the good side's output.
-Measurement measure(const Experiment& experiment, Comparison& comparison, Outcome good, Outcome bad);
+/// Goes on from a first run of each side: for a moment if they differ every time, and else for up
+/// to 30 runs. `comparison` is the experiment's, and learns what changes in the good side's output.
+Measurement measure(const Experiment& experiment, Comparison& comparison, Outcome good,
+                    Outcome bad);
 
 }  // namespace gpu_reduce

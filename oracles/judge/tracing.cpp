@@ -13,7 +13,8 @@ constexpr uint64_t kBlockSteps = uint64_t{1} << 25;
 
 class KernelTracer {
  public:
-  KernelTracer(const Case& current, Apparatus& apparatus, const Comparison& comparison, const Standard& standard, const std::stop_token& stop)
+  KernelTracer(const Case& current, Apparatus& apparatus, const Comparison& comparison,
+               const Standard& standard, const std::stop_token& stop)
       : current_(current),
         subject_(subjectOf(current, apparatus.builder, stop, /*withSites=*/true)),
         harness_(*apparatus.harness),
@@ -24,7 +25,8 @@ class KernelTracer {
   Trace trace() const;
 
  private:
-  std::optional<Trial> reproduce(const Case& some, const std::shared_ptr<const Reference>& reference) const;
+  std::optional<Trial> reproduce(const Case& some,
+                                 const std::shared_ptr<const Reference>& reference) const;
   std::optional<GuiltyBlock> guiltyBlock() const;
   Trace probe(uint64_t block, const Difference& difference) const;
 
@@ -36,11 +38,13 @@ class KernelTracer {
   const std::stop_token& stop_;
 };
 
-std::optional<Trial> KernelTracer::reproduce(const Case& some, const std::shared_ptr<const Reference>& reference) const {
+std::optional<Trial> KernelTracer::reproduce(
+    const Case& some, const std::shared_ptr<const Reference>& reference) const {
   Standard standard = standard_;
   if (!reference->known())
     standard.wrong = Wrong::Unknown;
-  return Experiment(harness_, comparison_, examinationOf(some, reference), standard.attempt, /*isEdited=*/true, stop_)
+  return Experiment(harness_, comparison_, examinationOf(some, reference), standard.attempt,
+                    /*isEdited=*/true, stop_)
       .reproduce(standard, /*trusts=*/true);
 }
 
@@ -74,29 +78,34 @@ Trace KernelTracer::trace() const {
   std::optional<GuiltyBlock> guilty;
   if (large)
     guilty = guiltyBlock();
-  const auto reference = std::make_shared<const Reference>(subject_, guilty ? kBlockSteps : kReferenceSteps, stop_);
+  const auto reference =
+      std::make_shared<const Reference>(subject_, guilty ? kBlockSteps : kReferenceSteps, stop_);
   const bool interpretable = reference->known() || reference->undefined();
   if (!large && !interpretable)
     guilty = guiltyBlock();
 
-  const Difference difference = guilty ? guilty->difference : reproduce(current_, reference).value_or(Trial()).difference;
+  const Difference difference =
+      guilty ? guilty->difference : reproduce(current_, reference).value_or(Trial()).difference;
   if (interpretable && !guilty)
     return recordTrace(*reference, difference);
   const uint64_t block =
-      guilty ? guilty->index : likelyWriter(difference, subject_.launch) / subject_.launch.block.volume();
+      guilty ? guilty->index
+             : likelyWriter(difference, subject_.launch) / subject_.launch.block.volume();
   if (interpretable || (large && reference->outOfSteps()))
     return recordTrace(*reference, difference, block);
   return subject_.build || !standard_.onGpu ? Trace{.block = block} : probe(block, difference);
 }
 
-Trace traceProgram(const Case& current, Apparatus& apparatus, const Standard& standard, const std::stop_token& stop) {
+Trace traceProgram(const Case& current, Apparatus& apparatus, const Standard& standard,
+                   const std::stop_token& stop) {
   Trace trace;
   const auto launcher = [&](const Case& launch) {
     const Reference right(subjectOf(launch, apparatus.builder, stop, /*withSites=*/true),
                           4 * apparatus.programReference.stepLimit(), stop);
     if (!right.known() || launch.sources[0].path != current.sources[0].path)
       throw Error("there is no trace");
-    const Outcome bad = apparatus.standIn->launch(launch, current.setup->bad, standard.attempt, stop);
+    const Outcome bad =
+        apparatus.standIn->launch(launch, current.setup->bad, standard.attempt, stop);
     if (const Difference difference = compare(right.outcome(), bad, *launch.launch, {})) {
       trace = recordTrace(right, difference);
       throw Error("the rest of the program is not needed");

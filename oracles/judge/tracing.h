@@ -7,8 +7,8 @@
 
 namespace gpu_reduce {
 
-/// For a program, that of the first launch that the bad side gets wrong. If nothing can be recorded,
-/// the trace names at most a block.
+/// For a program, that of the first launch that the bad side gets wrong. If nothing can be
+/// recorded, the trace names at most a block.
 Trace traceOf(const Case& current, Apparatus& apparatus, const Comparison& comparison,
               const Standard& standard, const std::stop_token& stop);
 

@@ -29,19 +29,23 @@ std::string Trial::describe() const {
     case Kind::Prints: return "the sides print different text";
     case Kind::Pattern: return "the bad side's PTX has the pattern, and the good side's has not";
     case Kind::Status:
-      return fmt::format("the good side exits with {}, and the bad side with {}", good.status, bad.status);
+      return fmt::format("the good side exits with {}, and the bad side with {}", good.status,
+                         bad.status);
     case Kind::Buffers:
-      return fmt::format("the sides differ in {} element{}", difference.count, difference.count == 1 ? "" : "s");
+      return fmt::format("the sides differ in {} element{}", difference.count,
+                         difference.count == 1 ? "" : "s");
     case Kind::Endings: break;
   }
   if (good.finished())
     return "the bad side " + describeEnding(bad);
-  return fmt::format("the good side {}\nthe bad side {}", describeEnding(good), describeEnding(bad));
+  return fmt::format("the good side {}\nthe bad side {}", describeEnding(good),
+                     describeEnding(bad));
 }
 
-/// The runtimes of OpenACC and Fortran end a program with an exit status, not a signal. What counts is
-/// the start of what they say, before any number or name.
-Symptom::End::End(const Outcome& outcome) : ending(outcome.ending), cause(outcome.cause), status(outcome.status) {
+/// The runtimes of OpenACC and Fortran end a program with an exit status, not a signal. What counts
+/// is the start of what they say, before any number or name.
+Symptom::End::End(const Outcome& outcome)
+    : ending(outcome.ending), cause(outcome.cause), status(outcome.status) {
   static const RE2 fatal(
       R"((?m)^((?:libgomp|Fortran runtime error|FATAL ERROR|Accelerator Fatal Error): [A-Za-z_:! ]*))",
       RE2::Latin1);
@@ -49,7 +53,8 @@ Symptom::End::End(const Outcome& outcome) : ending(outcome.ending), cause(outcom
     RE2::PartialMatch(outcome.errors, fatal, &runtimeError);
 }
 
-Symptom::Symptom(const Trial& original) : kind_(kindOf(original)), good_(original.good), bad_(original.bad) {
+Symptom::Symptom(const Trial& original)
+    : kind_(kindOf(original)), good_(original.good), bad_(original.bad) {
   if (kind_ != Kind::None && kind_ != Kind::Buffers)
     std::ranges::set_difference(shapesOf(original.bad), shapesOf(original.good),
                                 std::inserter(complaints_, complaints_.end()));
@@ -63,7 +68,8 @@ bool Symptom::passesSelfCheck(const Outcome& good) const {
 
 bool Symptom::endsAlike(const Outcome& bad) const {
   const End end(bad);
-  return end.ending == bad_.ending && end.cause == bad_.cause && end.runtimeError == bad_.runtimeError &&
+  return end.ending == bad_.ending && end.cause == bad_.cause &&
+         end.runtimeError == bad_.runtimeError &&
          (bad_.status != good_.status || end.status == bad_.status);
 }
 

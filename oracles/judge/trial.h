@@ -24,8 +24,8 @@ class Symptom {
   Kind kind() const { return kind_; }
   explicit operator bool() const { return kind_ != Kind::None; }
 
-  /// Whether a self-check that passed on the good side still does: it ends alike, and prints no line
-  /// of a kind that only the bad side printed.
+  /// Whether a self-check that passed on the good side still does: it ends alike, and prints no
+  /// line of a kind that only the bad side printed.
   bool passesSelfCheck(const Outcome& good) const;
   /// A wrong result never turns into a crash, nor one crash into another.
   bool endsAlike(const Outcome& bad) const;
@@ -44,8 +44,8 @@ class Symptom {
   Shapes complaints_;
 };
 
-/// Whether the same side is at fault. Where that was unknown, it must not turn out to be both. Where
-/// neither side agreed with the reference, as with rounding, the good one may come to.
+/// Whether the same side is at fault. Where that was unknown, it must not turn out to be both.
+/// Where neither side agreed with the reference, as with rounding, the good one may come to.
 bool keepsBlame(Wrong before, Wrong after);
 
 }  // namespace gpu_reduce

@@ -5,10 +5,10 @@
 #include <list>
 #include <thread>
 
+#include "oracles/validity/host/findings.h"
 #include "reducer/case_reader.h"
 #include "support/cancellation.h"
 #include "support/error.h"
-#include "oracles/validity/host/findings.h"
 
 namespace gpu_reduce {
 namespace {
@@ -59,7 +59,9 @@ Service::Service(const Case& original, const JudgeOptions& options, const std::s
 std::vector<fs::file_time_type> Service::changeTimes() const {
   std::vector<fs::file_time_type> times;
   const auto isSource = [&](const fs::path& input) {
-    return std::ranges::count(original_.sources, relativeTo(original_.setup->workingFolder(), input).native(), &Source::path) > 0;
+    return std::ranges::count(original_.sources,
+                              relativeTo(original_.setup->workingFolder(), input).native(),
+                              &Source::path) > 0;
   };
   std::error_code absent;
   for (const fs::path& input : original_.setup->inputs)
@@ -80,7 +82,9 @@ Case Service::candidateAt(const fs::path& path) const {
   // creduce puts all files side by side.
   const auto placeOf = [&](const Source& source) {
     const fs::path name = fs::path(source.path).filename();
-    const bool isAlone = std::ranges::count(sources, name, [](const Source& any) { return fs::path(any.path).filename(); }) == 1;
+    const bool isAlone = std::ranges::count(sources, name, [](const Source& any) {
+                           return fs::path(any.path).filename();
+                         }) == 1;
     return isAlone && !fs::exists(path / source.path) ? path / name : path / source.path;
   };
   const auto isThere = [&](const Source& source) { return fs::exists(placeOf(source)); };

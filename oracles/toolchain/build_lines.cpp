@@ -1,10 +1,10 @@
 #include "oracles/toolchain/build_lines.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <re2/re2.h>
 
 #include "support/error.h"
-#include <llvm/ADT/StringRef.h>
 
 namespace gpu_reduce {
 namespace {
@@ -56,7 +56,8 @@ std::vector<fs::path> outputsOf(const CompilerLine& line, const fs::path& folder
   return paths;
 }
 
-/// A compiler is known by its line, so that any wrapper, and a compiler of any name, is taken whole.
+/// A compiler is known by its line, so that any wrapper, and a compiler of any name, is taken
+/// whole.
 std::vector<Job> jobsIn(const Activity& activity) {
   std::vector<Job> jobs;
   std::vector<std::optional<size_t>> jobOf(activity.processes.size());
@@ -71,7 +72,8 @@ std::vector<Job> jobsIn(const Activity& activity) {
                fs::exists(process.folder / input, absent);
       };
       if (llvm::any_of(line.valuesOf(Role::Input), isFile) &&
-          (line.has(Role::Output) || line.has(Role::Stop) || familyOf(line.program()) || isArchiver(line))) {
+          (line.has(Role::Output) || line.has(Role::Stop) || familyOf(line.program()) ||
+           isArchiver(line))) {
         jobOf[index] = jobs.size();
         jobs.push_back({index, line, outputsOf(line, process.folder)});
       }
@@ -106,7 +108,9 @@ std::vector<Job> jobsBehind(const Job& link, const std::vector<Job>& jobs) {
   std::set<fs::path> wanted;
   std::vector<Job> needed;
   for (const Job& job : llvm::reverse(jobs)) {
-    const auto isWanted = [&](const fs::path& output) { return wanted.contains(fs::weakly_canonical(output)); };
+    const auto isWanted = [&](const fs::path& output) {
+      return wanted.contains(fs::weakly_canonical(output));
+    };
     if (&job != &link && llvm::none_of(job.outputs, isWanted))
       continue;
     for (const fs::path& path : job.opened)
@@ -125,10 +129,14 @@ class Mover {
 
   /// A line that ran in `folder`, as it would be typed in the real working folder.
   CompilerLine move(CompilerLine line, const fs::path& folder) const {
-    line = line.without({Role::Dependency, Role::Modules}).withPaths([&](const CompilerLine::Part& part) {
-      const bool isSearchedFor = part.option == "--include=" && !fs::exists(folder / part.value);
-      return isSearchedFor ? part.value : tree_.nameOf(normal(folder / part.value)).value_or(part.value);
-    });
+    line = line.without({Role::Dependency, Role::Modules})
+               .withPaths([&](const CompilerLine::Part& part) {
+                 const bool isSearchedFor =
+                     part.option == "--include=" && !fs::exists(folder / part.value);
+                 return isSearchedFor
+                            ? part.value
+                            : tree_.nameOf(normal(folder / part.value)).value_or(part.value);
+               });
     std::erase_if(line.parts, [&](const CompilerLine::Part& part) { return isIdle(part); });
     for (CompilerLine::Part& part : line.parts)
       for (std::string& word : part.words)
@@ -144,7 +152,8 @@ class Mover {
     const std::optional<std::string> name = tree_.nameOf(normal(folder / word));
     if (!name)
       return shortestName(word);
-    return fmt::format("{}/{}", kCaseFolder, relativeTo(setup_.folder, setup_.workingFolder() / *name).native());
+    return fmt::format("{}/{}", kCaseFolder,
+                       relativeTo(setup_.folder, setup_.workingFolder() / *name).native());
   }
 
   /// A folder of the tree in which nothing is found, but for the modules of this build.
@@ -162,10 +171,12 @@ class Mover {
   const std::set<std::string>& opened_;
 };
 
-Step stepOf(const Job& job, const fs::path& folder, const PrivateTree& tree, const Side& side, const Setup& setup) {
-  Step step{.folder = tree.nameOf(folder).value_or(folder),
-            .words = substitute(job.line.without({Role::Dependency}).words(), tree.top().native(), kTree),
-            .output = tree.nameOf(job.outputs[0]).value_or(job.outputs[0])};
+Step stepOf(const Job& job, const fs::path& folder, const PrivateTree& tree, const Side& side,
+            const Setup& setup) {
+  Step step{
+      .folder = tree.nameOf(folder).value_or(folder),
+      .words = substitute(job.line.without({Role::Dependency}).words(), tree.top().native(), kTree),
+      .output = tree.nameOf(job.outputs[0]).value_or(job.outputs[0])};
   for (const CompilerLine::Part& part : job.line.parts) {
     const fs::path path = normal(folder / part.value);
     if (part.isUnit() && !tree.nameOf(path) && isBelow(setup.folder, path))
@@ -181,7 +192,9 @@ Step stepOf(const Job& job, const fs::path& folder, const PrivateTree& tree, con
 
 }  // namespace
 
-bool isModule(const fs::path& path) { return path.extension() == ".mod" || path.extension() == ".smod"; }
+bool isModule(const fs::path& path) {
+  return path.extension() == ".mod" || path.extension() == ".smod";
+}
 
 std::optional<Words> driverBelow(const Activity& activity, size_t process) {
   for (size_t index = process; index < activity.processes.size(); ++index) {

@@ -15,11 +15,13 @@ namespace {
 /// How much of a compiler's complaint is shown.
 constexpr size_t kComplaintLimit = 4000;
 
-Outcome failureOf(const PrivateTree& tree, const StepRunner::Result& result, const std::string& output) {
+Outcome failureOf(const PrivateTree& tree, const StepRunner::Result& result,
+                  const std::string& output) {
   const Finished& finished = result.finished;
   const std::string complaint =
       finished.succeeded()
-          ? fmt::format("it did not write {}; a command must write to {{out}}, or to 'executable'", output)
+          ? fmt::format("it did not write {}; a command must write to {{out}}, or to 'executable'",
+                        output)
           : (finished.errors + finished.output).substr(0, kComplaintLimit);
   const std::optional<std::string> crash = crashSignature(finished);
   return {.ending = crash ? Outcome::Ending::Crashed : Outcome::Ending::Rejected,
@@ -47,7 +49,8 @@ void addLibraries(const PrivateTree& tree, const PrivateTree::Dates& paths, cons
     const std::string name = path.filename();
     if (llvm::StringRef(name).contains(".so") && !libraries.contains(name) &&
         llvm::StringRef(image.view()).contains(name + '\0'))
-      addLibraries(tree, paths, (libraries[name] = loadFile(tree.working() / path)).content, libraries);
+      addLibraries(tree, paths, (libraries[name] = loadFile(tree.working() / path)).content,
+                   libraries);
   }
 }
 
@@ -78,9 +81,11 @@ Step stepFor(const Words& words, Goal goal, const Words& inputs) {
 
 }  // namespace
 
-Build buildFrom(const PrivateTree& tree, const StepRunner::Result& result, const std::string& output) {
+Build buildFrom(const PrivateTree& tree, const StepRunner::Result& result,
+                const std::string& output) {
   requireRoom(tree.top(), result.finished);
-  Build build{.log = Blob(result.finished.errors), .reads = result.reads, .time = result.finished.time};
+  Build build{
+      .log = Blob(result.finished.errors), .reads = result.reads, .time = result.finished.time};
   if (!result.finished.succeeded() || !fs::is_regular_file(tree.working() / output)) {
     build.failure = failureOf(tree, result, output);
     return build;
@@ -111,7 +116,8 @@ Words commandOfBuild(const Case& candidate, const Side& side) {
       else if (word == "{in}")
         llvm::append_range(commands.back(), pathsOf(candidate.sources));
       else
-        commands.back().push_back(substitute(word, "{in}", llvm::join(pathsOf(candidate.sources), " ")));
+        commands.back().push_back(
+            substitute(word, "{in}", llvm::join(pathsOf(candidate.sources), " ")));
     }
   }
   for (Words& command : commands)
@@ -130,7 +136,11 @@ Hash Compiler::Stage::hash() const {
   Hasher hasher;
   for (const Step& step : steps)
     hasher.add(step.folder).add(step.words);
-  return hasher.add(hashOfTexts(sources)).add(contextHash()).add(variables).add(executable).finish();
+  return hasher.add(hashOfTexts(sources))
+      .add(contextHash())
+      .add(variables)
+      .add(executable)
+      .finish();
 }
 
 Compiler::Stage Compiler::stageFor(const Case& candidate, const Side& side) {
@@ -155,12 +165,13 @@ Build Compiler::run(const Stage& stage, const BuildOptions& options, const std::
     files[source.path].content = source.text;
   tree.write(files);
   const LongWait notice(joinCommandLine(stage.steps.back().words), options.timeLimit);
-  const StepRunner::Result result = steps_.run(stage.steps, tree, stage.sources, stage.contextHash(),
-                                               stage.variables, options.timeLimit, stop);
+  const StepRunner::Result result =
+      steps_.run(stage.steps, tree, stage.sources, stage.contextHash(), stage.variables,
+                 options.timeLimit, stop);
   const std::string& output = stage.steps.back().output;
-  Build build = buildFrom(tree, result,
-                          stage.executable.empty() || fs::exists(tree.working() / output)
-                              ? output : stage.executable);
+  Build build = buildFrom(
+      tree, result,
+      stage.executable.empty() || fs::exists(tree.working() / output) ? output : stage.executable);
   stages_.insert(key, build, build.image.size() + build.log.size());
   return build;
 }
@@ -184,9 +195,11 @@ std::vector<Words> Compiler::commandsOf(const Case& candidate, const Side& side,
   const Environment variables = candidate.setup->variablesOf(side);
   std::vector<Words> commands;
   for (const std::string& line : side.compile) {
-    const Words words = substitute(splitCommandLine(line), kCaseFolder, candidate.setup->folder.native());
+    const Words words =
+        substitute(splitCommandLine(line), kCaseFolder, candidate.setup->folder.native());
     const Hash key = Hasher().add(words).add(variables).finish();
-    std::optional<std::vector<Words>> parts = splitsNvcc ? splits_.find(key) : std::vector<Words>{words};
+    std::optional<std::vector<Words>> parts =
+        splitsNvcc ? splits_.find(key) : std::vector<Words>{words};
     if (!parts)
       splits_.insert(key, parts.emplace(splitAtPtx(words, variables, stop)), line.size());
     llvm::append_range(commands, *parts);
@@ -265,7 +278,8 @@ Build Compiler::build(const Case& candidate, const Side& side, const BuildOption
               error.what(), side.name);
 }
 
-Build Compiler::build(const Case& candidate, const std::vector<Step>& steps, const std::stop_token& stop) {
+Build Compiler::build(const Case& candidate, const std::vector<Step>& steps,
+                      const std::stop_token& stop) {
   const Setup& setup = *candidate.setup;
   Stage stage = stageFor(candidate, setup.good);
   stage.steps = steps;
@@ -282,8 +296,9 @@ bool hasShortCuts(const Case& candidate) {
       return side.watched && !side.watched->lines.empty();
     return llvm::any_of(side.compile, [&](const std::string& line) {
       const Words words = splitCommandLine(line);
-      return candidate.launch ? isNvcc(words)
-                              : !isGcc(words) && separately(stepFor(words, Goal::Program, inputs)).size() > 1;
+      return candidate.launch
+                 ? isNvcc(words)
+                 : !isGcc(words) && separately(stepFor(words, Goal::Program, inputs)).size() > 1;
     });
   };
   return hasAny(candidate.setup->good) || hasAny(candidate.setup->bad);

@@ -12,8 +12,8 @@ struct Build {
   Blob image;
   Format format = Format::Other;
   std::optional<Blob> ptx;  ///< The last PTX on the way to the image.
-  Files libraries;          ///< The shared ones that a user's build has made for the image, by name.
-  Blob log;  ///< What the last command wrote to stderr.
+  Files libraries;  ///< The shared ones that a user's build has made for the image, by name.
+  Blob log;         ///< What the last command wrote to stderr.
   Reads reads;
   Seconds time{};
 };
@@ -90,7 +90,8 @@ class Compiler {
 Words commandOfBuild(const Case& candidate, const Side& side);
 
 /// What has come of a command that should have written `output`.
-Build buildFrom(const PrivateTree& tree, const StepRunner::Result& result, const std::string& output);
+Build buildFrom(const PrivateTree& tree, const StepRunner::Result& result,
+                const std::string& output);
 
 /// Of what a reduction may change of a build: the texts of its sources, and its variables.
 Hash inputOfBuild(const Case& candidate, const Side& side);

@@ -58,7 +58,8 @@ constexpr Spelling kSpellings[] = {
     {"-Xcompiler --compiler-options -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xcicc "
      "-Xcudafe -Xfatbin -Xarchive -Xclang -Xflang -Xassembler -Xpreprocessor -Xcuda-ptxas -mllvm "
      "-ccbin --compiler-bindir -maxrregcount --maxrregcount -t --threads -rdc "
-     "--relocatable-device-code -ftz --ftz -prec-div --prec-div -prec-sqrt --prec-sqrt -fmad --fmad "
+     "--relocatable-device-code -ftz --ftz -prec-div --prec-div -prec-sqrt --prec-sqrt -fmad "
+     "--fmad "
      "-default-stream --default-stream -cudart --cudart -odir --output-directory -keep-dir "
      "--keep-dir -diag-suppress --diag-suppress -diag-error --diag-error -diag-warn --diag-warn "
      "--Werror -m --machine -target --param -imacros -isysroot --sysroot -B -tp -load "
@@ -68,7 +69,8 @@ constexpr Spelling kSpellings[] = {
 
 bool isInput(StringRef word) {
   static const RE2 product(R"(.*\.(o|obj|a|so(\.\d+)*|bc|cubin))", RE2::Latin1);
-  return word == "{in}" || word == "-" || Source(word.str()).isUnit() || RE2::FullMatch(word.str(), product);
+  return word == "{in}" || word == "-" || Source(word.str()).isUnit() ||
+         RE2::FullMatch(word.str(), product);
 }
 
 /// Takes the part that starts at `index`, and leaves that at its last word.
@@ -81,11 +83,13 @@ Part partAt(const Words& words, size_t& index) {
       StringRef rest = word;
       if (!rest.consume_front(name))
         continue;
-      Part part{spelling.role, {word.str()}, (spelling.option.empty() ? name : spelling.option).str()};
+      Part part{
+          spelling.role, {word.str()}, (spelling.option.empty() ? name : spelling.option).str()};
       if (spelling.value != Value::None && rest.empty() && index + 1 < words.size())
         part.value = part.words.emplace_back(words[++index]);
       else if (spelling.value != Value::None &&
-               (rest.consume_front("=") || (spelling.value == Value::Joined && !name.starts_with("--"))))
+               (rest.consume_front("=") ||
+                (spelling.value == Value::Joined && !name.starts_with("--"))))
         part.value = rest;
       else if (!rest.empty())
         continue;
@@ -157,7 +161,8 @@ Words withOptionFiles(Words words, const std::function<fs::path(const std::strin
     for (const Part& part : CompilerLine(words).parts) {
       Words files;
       if (part.option == "@")
-        llvm::append_range(files, llvm::map_range(llvm::split(part.value, ','), std::mem_fn(&StringRef::str)));
+        llvm::append_range(
+            files, llvm::map_range(llvm::split(part.value, ','), std::mem_fn(&StringRef::str)));
       else if (part.words[0].starts_with('@') && !expanded.empty())
         files = {part.words[0].substr(1)};
       else

@@ -34,7 +34,8 @@ struct Dialect {
 
 /// Those that every compiler spells alike. False for any other part.
 bool addCommon(const Part& part, Flags& flags) {
-  if (part.role == Role::Macro || part.role == Role::Include || part.option == "-std=" || part.option == "--cuda-path=")
+  if (part.role == Role::Macro || part.role == Role::Include || part.option == "-std=" ||
+      part.option == "--cuda-path=")
     flags.words.push_back(part.option + part.value);
   else if (part.option != "-Wp,")
     return part.role != Role::Other && part.role != Role::Level && part.role != Role::Target &&
@@ -69,17 +70,23 @@ Dialect translatedDialect(const CompilerLine& line) {
 }
 
 /// Nothing if nvcc does not say.
-std::optional<Dialect> nvccDialect(const CompilerLine& line, const Environment& variables, const std::stop_token& stop) try {
+std::optional<Dialect> nvccDialect(const CompilerLine& line, const Environment& variables,
+                                   const std::stop_token& stop) try {
   static const RE2 top(R"((?m)^#\$ TOP=(.*)$)", RE2::Latin1),
       preprocessor(R"((?m)^#\$ (.* -D__CUDA_ARCH__=.* -E .*)$)", RE2::Latin1),
       compiler(R"((?m)^#\$ \S*cicc"? (.*-arch compute_(\w+).*)$)", RE2::Latin1),
-      builtIn(R"(-D(__CUDA_ARCH__=.*|__CUDACC__|CUDA_DOUBLE_MATH_FUNCTIONS)|--include=cuda_runtime\.h)");
-  Words command = line.without({Role::Input, Role::Output, Role::Stop, Role::Language, Role::Link}).words();
-  std::erase_if(command, [](const std::string& word) { return RE2::FullMatch(word, "--?(cubin|fatbin|ptx)"); });
+      builtIn(
+          R"(-D(__CUDA_ARCH__=.*|__CUDACC__|CUDA_DOUBLE_MATH_FUNCTIONS)|--include=cuda_runtime\.h)");
+  Words command =
+      line.without({Role::Input, Role::Output, Role::Stop, Role::Language, Role::Link}).words();
+  std::erase_if(command, [](const std::string& word) {
+    return RE2::FullMatch(word, "--?(cubin|fatbin|ptx)");
+  });
   llvm::append_values(command, "-c", "k.cu");
   const std::string steps = dryRun(command, variables, stop);
   std::string toolkit, hostLine, deviceLine, architecture;
-  if (!RE2::PartialMatch(steps, top, &toolkit) || !RE2::PartialMatch(steps, preprocessor, &hostLine) ||
+  if (!RE2::PartialMatch(steps, top, &toolkit) ||
+      !RE2::PartialMatch(steps, preprocessor, &hostLine) ||
       !RE2::PartialMatch(steps, compiler, &deviceLine, &architecture))
     return std::nullopt;
 
@@ -87,8 +94,11 @@ std::optional<Dialect> nvccDialect(const CompilerLine& line, const Environment& 
   std::erase(host, "-E");
   Dialect dialect = translatedDialect(CompilerLine(host));
   Words& flags = dialect.flags.words;
-  std::erase_if(flags, [&](StringRef flag) { return flag.contains(toolkit) || RE2::FullMatch(flag.str(), builtIn); });
-  llvm::append_values(flags, "--cuda-path=" + normal(toolkit).native(), "--cuda-gpu-arch=sm_" + architecture);
+  std::erase_if(flags, [&](StringRef flag) {
+    return flag.contains(toolkit) || RE2::FullMatch(flag.str(), builtIn);
+  });
+  llvm::append_values(flags, "--cuda-path=" + normal(toolkit).native(),
+                      "--cuda-gpu-arch=sm_" + architecture);
   for (const auto& [theirs, ours] : kApproximations)
     if (llvm::is_contained(splitCommandLine(deviceLine), theirs))
       flags.push_back(ours.str());
@@ -107,12 +117,16 @@ bool isGccOrClang(const CompilerLine& line) {
 
 bool mentions(const Case& subject, StringRef word) {
   const RE2 pattern("\\b" + RE2::QuoteMeta(word.str()) + "\\b", RE2::Latin1);
-  const auto has = [&](const Blob& text) { return RE2::PartialMatch({text.data(), text.size()}, pattern); };
+  const auto has = [&](const Blob& text) {
+    return RE2::PartialMatch({text.data(), text.size()}, pattern);
+  };
   return llvm::any_of(subject.sources, [&](const Source& source) { return has(source.text); }) ||
-         llvm::any_of(subject.setup->included, [&](const auto& entry) { return has(entry.second.content); });
+         llvm::any_of(subject.setup->included,
+                      [&](const auto& entry) { return has(entry.second.content); });
 }
 
-/// The line by which a side compiles a source, or else any. That of a known compiler, if it has one.
+/// The line by which a side compiles a source, or else any. That of a known compiler, if it has
+/// one.
 std::optional<CompilerLine> lineFor(const Side& side, const Source& source) {
   if (!side.watched) {
     if (side.drivers.empty() && (side.compile.empty() || isBuild(side)))
@@ -120,7 +134,8 @@ std::optional<CompilerLine> lineFor(const Side& side, const Source& source) {
     return CompilerLine(side.drivers.empty() ? splitCommandLine(side.compile[0]) : side.drivers[0]);
   }
   const std::vector<WatchedBuild::Line>& lines = side.watched->lines;
-  auto line = llvm::find_if(lines, [&](const auto& any) { return llvm::is_contained(any.step.units, source.path); });
+  auto line = llvm::find_if(
+      lines, [&](const auto& any) { return llvm::is_contained(any.step.units, source.path); });
   line = line == lines.end() ? lines.begin() : line;
   return line == lines.end() ? std::nullopt : std::optional(line->driver.value_or(line->moved));
 }
@@ -135,7 +150,8 @@ const SourceKind* kindUnder(const CompilerLine& line, const Source& source) {
     for (const auto& [name, example] : kNames)
       if (language == name && kindOf(example).language != source.kind->language)
         return &kindOf(example);
-  const bool isCxxCompiler = fs::path(line.program()).filename().native().find("++") != std::string::npos;
+  const bool isCxxCompiler =
+      fs::path(line.program()).filename().native().find("++") != std::string::npos;
   return isCxxCompiler && source.is(Lang::C) ? &kindOf("a.cpp") : source.kind;
 }
 
@@ -148,7 +164,8 @@ class Reader {
     const Words words = line ? line->without({Role::Input, Role::Output}).words() : Words();
     const auto [entry, isNew] = dialects_.try_emplace({side.name, words});
     if (isNew && line)
-      entry->second = read(side, CompilerLine(substitute(words, kCaseFolder, subject_.setup->folder.native())));
+      entry->second =
+          read(side, CompilerLine(substitute(words, kCaseFolder, subject_.setup->folder.native())));
     return entry->second;
   }
 
@@ -164,7 +181,8 @@ class Reader {
       dialect = nvccDialect(line, variables, stop_);
     if (!dialect)
       dialect = translatedDialect(line);
-    for (const std::string& macro : family && dialect->flags.compiler.empty() ? family->macros : Words())
+    for (const std::string& macro :
+         family && dialect->flags.compiler.empty() ? family->macros : Words())
       if (mentions(subject_, macro))
         dialect->unknown.push_back("-D" + macro);
     if (variables.contains("CPATH"))
@@ -182,7 +200,8 @@ class Reader {
 const Side& sideToFollow(const Case& subject) {
   const auto rank = [&](const Side& side) {
     const std::optional<CompilerLine> line = lineFor(side, subject.sources[0]);
-    return std::tuple(line && isGccOrClang(*line) && !subject.has(Lang::Cuda), !side.drivers.empty(), line.has_value());
+    return std::tuple(line && isGccOrClang(*line) && !subject.has(Lang::Cuda),
+                      !side.drivers.empty(), line.has_value());
   };
   const Setup& setup = *subject.setup;
   return rank(setup.bad) > rank(setup.good) ? setup.bad : setup.good;
@@ -194,16 +213,18 @@ Words librariesOf(const Case& subject, const Side& side) {
     link = side.watched->lines.back().driver.value_or(side.watched->lines.back().moved);
   const auto isBuilt = [&](const Part& part) {
     return side.watched && llvm::any_of(side.watched->lines, [&](const WatchedBuild::Line& line) {
-      const fs::path output = line.step.output;
-      return output == part.value || part.isUnit() || part.value.ends_with(".o") ||
-             output.filename().native().starts_with("lib" + part.value + ".");
-    });
+             const fs::path output = line.step.output;
+             return output == part.value || part.isUnit() || part.value.ends_with(".o") ||
+                    output.filename().native().starts_with("lib" + part.value + ".");
+           });
   };
   Words libraries;
   for (const Part& part : link ? link->parts : std::vector<Part>())
     if ((part.role == Role::Link || part.role == Role::Input) && !isBuilt(part) &&
         part.value != "{in}" && part.option != "-static")
-      llvm::append_range(libraries, part.option == "-l" || part.option == "-L" ? Words{part.option + part.value} : part.words);
+      llvm::append_range(libraries, part.option == "-l" || part.option == "-L"
+                                        ? Words{part.option + part.value}
+                                        : part.words);
   return substitute(libraries, kCaseFolder, subject.setup->folder.native());
 }
 
@@ -226,7 +247,8 @@ Case withFlags(Case subject, const std::stop_token& stop) {
     source.flags = dialect.flags;
     unknown.insert(dialect.unknown.begin(), dialect.unknown.end());
     for (const StringRef flag : llvm::make_second_range(kApproximations))
-      if (source.is(Lang::Cuda) && !source.flags.has(flag) && reader.dialectOf(other, source).flags.has(flag))
+      if (source.is(Lang::Cuda) && !source.flags.has(flag) &&
+          reader.dialectOf(other, source).flags.has(flag))
         source.flags.words.push_back(flag.str());
   }
   setup.unknownFlags = {unknown.begin(), unknown.end()};
@@ -234,7 +256,8 @@ Case withFlags(Case subject, const std::stop_token& stop) {
   return subject.with(std::move(setup));
 }
 
-Flags flagsOfSide(const Case& subject, const Side& side, const Source& source, const std::stop_token& stop) {
+Flags flagsOfSide(const Case& subject, const Side& side, const Source& source,
+                  const std::stop_token& stop) {
   return Reader(subject, stop).dialectOf(side, source).flags;
 }
 
@@ -249,9 +272,11 @@ Words macrosThatDiffer(const Case& subject) {
   const Setup& setup = *subject.setup;
   Words differing, names;
   if (!setup.good.drivers.empty() && !setup.bad.drivers.empty())
-    std::ranges::set_symmetric_difference(macrosOf(setup.good), macrosOf(setup.bad), std::back_inserter(differing));
+    std::ranges::set_symmetric_difference(macrosOf(setup.good), macrosOf(setup.bad),
+                                          std::back_inserter(differing));
   for (const std::string& macro : differing)
-    if (const std::string name = macro.substr(0, macro.find('=')); !llvm::is_contained(names, name) && mentions(subject, name))
+    if (const std::string name = macro.substr(0, macro.find('='));
+        !llvm::is_contained(names, name) && mentions(subject, name))
       names.push_back(name);
   return names;
 }

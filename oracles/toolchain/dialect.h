@@ -7,13 +7,14 @@
 
 namespace gpu_reduce {
 
-/// Sets the flags and the kind of each source, and the setup's libraries and unknown flags, from the
-/// sides' drivers. A GCC or a Clang keeps its own flags. Those of nvcc are read from its dry run, and
-/// any other compiler's are translated.
+/// Sets the flags and the kind of each source, and the setup's libraries and unknown flags, from
+/// the sides' drivers. A GCC or a Clang keeps its own flags. Those of nvcc are read from its dry
+/// run, and any other compiler's are translated.
 Case withFlags(Case subject, const std::stop_token& stop);
 
 /// The flags with which that side's compiler reads a source.
-Flags flagsOfSide(const Case& subject, const Side& side, const Source& source, const std::stop_token& stop);
+Flags flagsOfSide(const Case& subject, const Side& side, const Source& source,
+                  const std::stop_token& stop);
 
 /// The macros that the sources mention, and that the sides' lines do not define alike.
 Words macrosThatDiffer(const Case& subject);

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <filesystem>
+
 #include "oracles/toolchain/targets.h"
 #include "support/process.h"
 
@@ -35,12 +36,16 @@ const std::vector<Family>& families() {
       {.names = "opt", .kind = Opt, .vendor = Vendor::Llvm, .kernelFlags = {"-S"}},
       // GCC lists its own flags for a report to try.
       {.names = "gcc g++ gfortran", .kind = Gcc, .vendor = Vendor::Gcc},
-      {.names = "flang", .kind = Flang, .vendor = Vendor::Llvm, .cures = {"-ffp-contract=off"}, .macros = {"__flang__"}},
+      {.names = "flang",
+       .kind = Flang,
+       .vendor = Vendor::Llvm,
+       .cures = {"-ffp-contract=off"},
+       .macros = {"__flang__"}},
       {.names = "nvc nvc++ nvfortran pgcc pgc++ pgfortran",
-.kind = Nvhpc,
+       .kind = Nvhpc,
        .vendor = Vendor::Nvidia,
        .cures = {"-Mnovect", "-Mnounroll", "-Mnofma"},
-.macros = {"__NVCOMPILER", "__NVCOMPILER_MAJOR__", "__PGI", "__PGIC__"}},
+       .macros = {"__NVCOMPILER", "__NVCOMPILER_MAJOR__", "__PGI", "__PGIC__"}},
       {.names = "cc c++ CC ftn f95 mpicc mpicxx mpic++ mpiCC mpif77 mpif90 mpifort nvcc_wrapper",
        .kind = Wrapper},
   };
@@ -57,7 +62,8 @@ const Family* familyOf(std::string_view program) {
     stem = stem.rsplit('-').second;
   for (const Family& family : families())
     for (const llvm::StringRef known : llvm::split(family.names, ' '))
-      if (known == stem || (family.kind == Family::Kind::Wrapper && known == llvm::StringRef(name).split('.').first))
+      if (known == stem ||
+          (family.kind == Family::Kind::Wrapper && known == llvm::StringRef(name).split('.').first))
         return &family;
   return nullptr;
 }
@@ -95,7 +101,8 @@ std::string harmless(const fs::path& path) {
   return path.parent_path() / (name.starts_with('-') ? "_" + name : name);
 }
 
-Words completeCommand(const Words& words, Goal goal, const Words& inputs, const std::string& output) {
+Words completeCommand(const Words& words, Goal goal, const Words& inputs,
+                      const std::string& output) {
   using Role = CompilerLine::Role;
   const Family* family = familyOf(words.at(0));
   CompilerLine line(words);
@@ -117,7 +124,8 @@ Words completeCommand(const Words& words, Goal goal, const Words& inputs, const 
   }
   // Libraries on the line must come after the sources that need them.
   const auto isLibrary = [&](const CompilerLine::Part& part) {
-    return goal == Goal::Program && (part.option == "-l" || (part.role == Role::Input && !part.isUnit()));
+    return goal == Goal::Program &&
+           (part.option == "-l" || (part.role == Role::Input && !part.isUnit()));
   };
   if (family && !mentions("{in}"))
     line.parts.insert(llvm::find_if(line.parts, isLibrary), {.words = {"{in}"}});
@@ -129,7 +137,8 @@ Words completeCommand(const Words& words, Goal goal, const Words& inputs, const 
     if (word == "{in}")
       llvm::append_range(command, units);
     else
-      command.push_back(substitute(substitute(word, "{in}", llvm::join(units, " ")), "{out}", output));
+      command.push_back(
+          substitute(substitute(word, "{in}", llvm::join(units, " ")), "{out}", output));
   }
   return command;
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+
 #include "reducer/case.h"
 
 namespace gpu_reduce {
@@ -14,7 +15,19 @@ enum class Vendor : uint8_t { None, Nvidia, Llvm, Gcc };
 struct Family {
   /// For the few whose flags are translated, or that a report takes apart. A wrapper hands its line
   /// to a compiler.
-  enum class Kind : uint8_t { Plain, Ptxas, Nvcc, Clang, Opt, Llc, Flang, Gcc, Nvhpc, Wrapper, Script };
+  enum class Kind : uint8_t {
+    Plain,
+    Ptxas,
+    Nvcc,
+    Clang,
+    Opt,
+    Llc,
+    Flang,
+    Gcc,
+    Nvhpc,
+    Wrapper,
+    Script
+  };
 
   std::string_view names;  ///< With spaces between.
   Kind kind = Kind::Plain;
@@ -47,7 +60,8 @@ std::string shortestName(const fs::path& program);
 
 /// Puts the inputs in place of {in} and the output in place of {out}. For a known compiler, adds
 /// whichever of them the line lacks, and the flags that select the kind of output.
-Words completeCommand(const Words& words, Goal goal, const Words& inputs, const std::string& output);
+Words completeCommand(const Words& words, Goal goal, const Words& inputs,
+                      const std::string& output);
 
 /// nvcc and many scripts pass names to a shell, so they get a file name that means nothing there.
 std::string harmless(const fs::path& path);

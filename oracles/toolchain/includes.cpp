@@ -29,18 +29,22 @@ std::optional<Words> askCompiler(const CompilerLine& line, const Words& more, co
                                  const Side& side, const std::stop_token& stop) try {
   const Setup& setup = *subject.setup;
   const fs::path working = setup.workingFolder();
-  Words words = line.without({Role::Input, Role::Output, Role::Stop, Role::Link})
-                    .withPaths([&](const CompilerLine::Part& part) {
-                      return fs::exists(working / part.value) ? (working / part.value).native() : part.value;
-                    })
-                    .words();
-  std::erase_if(words, [](const std::string& word) { return RE2::FullMatch(word, "--?(cubin|fatbin|ptx)|-S|-emit-llvm"); });
+  Words words =
+      line.without({Role::Input, Role::Output, Role::Stop, Role::Link})
+          .withPaths([&](const CompilerLine::Part& part) {
+            return fs::exists(working / part.value) ? (working / part.value).native() : part.value;
+          })
+          .words();
+  std::erase_if(words, [](const std::string& word) {
+    return RE2::FullMatch(word, "--?(cubin|fatbin|ptx)|-S|-emit-llvm");
+  });
   llvm::append_range(words, more);
   for (const Source& source : subject.sources)
     if (source.isCFamily() && (source.isUnit() || &source == subject.sources.data()))
       words.push_back(working / source.path);
   const TemporaryFolder folder;
-  Command command{substitute(words, kCaseFolder, setup.folder.native()), folder.path(), setup.variablesOf(side)};
+  Command command{substitute(words, kCaseFolder, setup.folder.native()), folder.path(),
+                  setup.variablesOf(side)};
   command.environment.emplace("TMPDIR", folder.path());
   const Finished finished = runToEnd(command, Seconds(600), stop);
   return finished.succeeded() ? std::optional(namesInRules(finished.output)) : std::nullopt;
@@ -57,15 +61,21 @@ Words headersOfC(const Case& subject, const Side& side, const std::stop_token& s
     return {};
   if (!side.drivers.empty()) {
     const CompilerLine line(side.drivers[0]);
-    const bool isKernelOfClang = kindOfProgram(line.program()) == Family::Kind::Clang && subject.has(Lang::Cuda);
-    if (const auto names = askCompiler(line, isKernelOfClang ? Words{"-M", "--cuda-device-only"} : Words{"-M"}, subject, side, stop))
+    const bool isKernelOfClang =
+        kindOfProgram(line.program()) == Family::Kind::Clang && subject.has(Lang::Cuda);
+    if (const auto names =
+            askCompiler(line, isKernelOfClang ? Words{"-M", "--cuda-device-only"} : Words{"-M"},
+                        subject, side, stop))
       return *names;
   }
   // The system's preprocessor goes on past a header that only the side's compiler has.
   Words words = flags.words;
   words.insert(words.begin(), "cc");
-  const CompilerLine line = CompilerLine(words).without({Role::Other, Role::Level, Role::Target, Role::Language});
-  return askCompiler(line, {"-M", "-MG", "-x", subject.sources[0].is(Lang::C) ? "c" : "c++"}, subject, side, stop).value_or(Words());
+  const CompilerLine line =
+      CompilerLine(words).without({Role::Other, Role::Level, Role::Target, Role::Language});
+  return askCompiler(line, {"-M", "-MG", "-x", subject.sources[0].is(Lang::C) ? "c" : "c++"},
+                     subject, side, stop)
+      .value_or(Words());
 }
 
 /// With the modules that are used, and that no source defines.
@@ -88,7 +98,8 @@ Words headersOfFortran(const Case& subject, const fortran::Parser& flang) {
       for (const fs::path& folder : folders)
         paths.push_back(working / folder / (module + ".mod"));
   }
-  std::erase_if(paths, [&](const fs::path& path) { return isModule(path) && defined.contains(path.stem()); });
+  std::erase_if(
+      paths, [&](const fs::path& path) { return isModule(path) && defined.contains(path.stem()); });
   return paths;
 }
 
@@ -96,9 +107,12 @@ Words headersOfFortran(const Case& subject, const fortran::Parser& flang) {
 /// which it was found, but GCC shortens those of system headers.
 bool isInTree(const std::string& path, const Setup& setup, const Side& side) {
   const fs::path working = setup.workingFolder();
-  const auto holdsIt = [&](const fs::path& folder) { return folder.is_relative() && isBelow(working / folder, path); };
+  const auto holdsIt = [&](const fs::path& folder) {
+    return folder.is_relative() && isBelow(working / folder, path);
+  };
   return path.starts_with((working / "").native()) ||
-         (!side.drivers.empty() && llvm::any_of(CompilerLine(side.drivers[0]).valuesOf(Role::Include), holdsIt));
+         (!side.drivers.empty() &&
+          llvm::any_of(CompilerLine(side.drivers[0]).valuesOf(Role::Include), holdsIt));
 }
 
 }  // namespace
@@ -130,7 +144,8 @@ Case withIncludes(Case subject, const std::stop_token& stop) {
       fs::path partial;
       for (const fs::path& part : fs::path(path).lexically_relative(working))
         setup.makeRoomFor(partial /= part);
-      if (std::ranges::count(subject.sources, name, &Source::path) == 0 && setup.included.emplace(name, loadFile(path)).second)
+      if (std::ranges::count(subject.sources, name, &Source::path) == 0 &&
+          setup.included.emplace(name, loadFile(path)).second)
         setup.inputs.push_back(normal(path));
     }
   }

@@ -32,14 +32,17 @@ std::optional<Words> driverBehind(const Words& words, const Side& side, const Ca
   for (const Source& source : subject.sources)
     tree.write({{inputs.emplace_back(harmless(source.path)), {}}});
   Activity activity;
-  const Words command = completeCommand(substitute(words, kCaseFolder, setup.folder.native()), Goal::Program, inputs, "out");
+  const Words command = completeCommand(substitute(words, kCaseFolder, setup.folder.native()),
+                                        Goal::Program, inputs, "out");
   tree.run({command, {}, setup.variablesOf(side)}, Seconds(10), stop, "/dev/null", &activity);
   const std::optional<Words> driver = driverBelow(activity, 0);
   if (!driver)
     return std::nullopt;
-  CompilerLine line = CompilerLine(*driver).without({Role::Output, Role::Dependency, Role::Modules});
+  CompilerLine line =
+      CompilerLine(*driver).without({Role::Output, Role::Dependency, Role::Modules});
   std::erase_if(line.parts, [&](const CompilerLine::Part& part) {
-    return part.role == Role::Input && (part.value == "-" || tree.nameOf(normal(tree.working() / part.value)));
+    return part.role == Role::Input &&
+           (part.value == "-" || tree.nameOf(normal(tree.working() / part.value)));
   });
   return line.words();
 } catch (const Error&) {
@@ -66,13 +69,18 @@ std::string endingInPtx(const std::string& text, const Side& side, const Case& s
   const Family* family = familyOf(line.program());
   if (!family || (family->kind != Kind::Nvcc && family->kind != Kind::Clang))
     return text;
-  const auto has = [words = line.words()](const std::string& flag) { return llvm::is_contained(words, flag); };
+  const auto has = [words = line.words()](const std::string& flag) {
+    return llvm::is_contained(words, flag);
+  };
   const bool isInterpreted = side.run == Device::Interpreter && text == side.compile.back();
-  const bool needsFlag = family->kind == Kind::Nvcc && isInterpreted && llvm::none_of(family->outputFlags, has);
-  const bool makesPtx = has("-ptx") || has("--ptx") || (family->kind == Kind::Clang && (subject.launch || isInterpreted));
+  const bool needsFlag =
+      family->kind == Kind::Nvcc && isInterpreted && llvm::none_of(family->outputFlags, has);
+  const bool makesPtx = has("-ptx") || has("--ptx") ||
+                        (family->kind == Kind::Clang && (subject.launch || isInterpreted));
   if (!needsFlag && !(makesPtx && hasSeveralTargets(line)))
     return text;
-  return joinCommandLine(forOneGpu(line, subject.setup->capability).words()) + (needsFlag ? " -ptx" : "");
+  return joinCommandLine(forOneGpu(line, subject.setup->capability).words()) +
+         (needsFlag ? " -ptx" : "");
 }
 
 /// Objects and modules that lie about from the user's last build would hide a source that is gone.
@@ -92,7 +100,8 @@ Case withoutStaleProducts(const Case& project) {
     if (hasModules && source.is(Lang::Fortran))
       modules.merge(modulesOf(*flang.outline(source, project.sources)).defined);
   std::erase_if(setup.invocation.files, [&](const auto& entry) {
-    return products.contains(entry.first) || (isModule(entry.first) && modules.contains(fs::path(entry.first).stem()));
+    return products.contains(entry.first) ||
+           (isModule(entry.first) && modules.contains(fs::path(entry.first).stem()));
   });
   return project.with(std::move(setup));
 }
@@ -105,7 +114,8 @@ Case takeIn(Case stated, const Capability& capability, const std::stop_token& st
     *side = anchored(*side, stated);
   Case subject = withWatchedBuilds(stated.with(setup), stop);
   if (subject.sources.empty())
-    throw Error("{}: only a build such as make says what the sources are; name them", setup.good.origin);
+    throw Error("{}: only a build such as make says what the sources are; name them",
+                setup.good.origin);
 
   setup = *subject.setup;
   bool hasSeveral = false;
@@ -116,7 +126,8 @@ Case takeIn(Case stated, const Capability& capability, const std::stop_token& st
     for (const Words& driver : side->drivers)
       hasSeveral |= hasSeveralTargets(CompilerLine(driver));
     // nvcc_wrapper knows none of the flags that select a kernel.
-    if (!side->drivers.empty() && !isBuild(*side) && kindOfProgram(side->drivers[0][0]) == Kind::Nvcc &&
+    if (!side->drivers.empty() && !isBuild(*side) &&
+        kindOfProgram(side->drivers[0][0]) == Kind::Nvcc &&
         kindOfProgram(splitCommandLine(side->compile[0])[0]) == Kind::Wrapper)
       side->compile[0] = joinCommandLine(side->drivers[0]);
   }

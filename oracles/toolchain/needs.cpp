@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "oracles/toolchain/private_tree.h"
 #include "oracles/toolchain/compiler_line.h"
+#include "oracles/toolchain/private_tree.h"
 #include "reducer/paths.h"
 
 namespace gpu_reduce {
@@ -11,11 +11,12 @@ namespace {
 
 /// Whether it belongs to a compiler that is installed somewhere below the case's folder.
 bool isOfInstallation(const fs::path& path, const Setup& setup) {
-  return llvm::any_of(llvm::concat<const Words>(setup.good.drivers, setup.bad.drivers), [&](const Words& driver) {
-    const fs::path program = driver[0], top = program.parent_path().parent_path();
-    return program.is_absolute() && !isBelow(top, setup.folder) && isBelow(top, path) &&
-           !setup.namedPaths().contains(program);
-  });
+  return llvm::any_of(
+      llvm::concat<const Words>(setup.good.drivers, setup.bad.drivers), [&](const Words& driver) {
+        const fs::path program = driver[0], top = program.parent_path().parent_path();
+        return program.is_absolute() && !isBelow(top, setup.folder) && isBelow(top, path) &&
+               !setup.namedPaths().contains(program);
+      });
 }
 
 }  // namespace
@@ -49,7 +50,8 @@ Case withOnly(Case subject, const Reads& reads, LookedAt lookedAt) {
   }
   for (const std::string& folder : reads.writtenTo) {
     const auto holdsAny = [&](const Files& files) {
-      return llvm::any_of(llvm::make_first_range(files), [&](auto& name) { return name.starts_with(folder + "/"); });
+      return llvm::any_of(llvm::make_first_range(files),
+                          [&](auto& name) { return name.starts_with(folder + "/"); });
     };
     if (holdsAny(subject.setup->invocation.files) && !holdsAny(setup.invocation.files))
       setup.invocation.files[fs::path(folder) / kEmptyFolder] = {};

@@ -39,13 +39,12 @@ std::string dryRun(Words command, const Environment& variables, const std::stop_
   return runToEnd(dry, Seconds(60), stop).errors;
 }
 
-std::vector<Words> splitAtPtx(const Words& command,
-                                     const Environment& environment,
-                                     const std::stop_token& stop) {
+std::vector<Words> splitAtPtx(const Words& command, const Environment& environment,
+                              const std::stop_token& stop) {
   if (!isNvcc(command))
     return {command};
   const std::string steps =
- dryRun(completeCommand(command, Goal::Kernel, {"k.cu"}, "k.cubin"), environment, stop);
+      dryRun(completeCommand(command, Goal::Kernel, {"k.cu"}, "k.cubin"), environment, stop);
 
   static const RE2 here(R"((?m)^#\$ _HERE_=(.*)$)");
   static const RE2 assembler(R"((?m)^#\$ ptxas (.*?) +"[^"]*\.ptx" +-o "k\.cubin")");
@@ -60,8 +59,7 @@ std::vector<Words> splitAtPtx(const Words& command,
 Side withAllStages(Side side, const std::stop_token& stop) {
   std::vector<std::string> lines;
   for (const std::string& line : side.compile) {
-    const std::vector<Words> parts =
-        splitAtPtx(splitCommandLine(line), side.environment, stop);
+    const std::vector<Words> parts = splitAtPtx(splitCommandLine(line), side.environment, stop);
     for (const Words& part : parts)
       lines.push_back(parts.size() == 1 ? line : joinCommandLine(part));
   }

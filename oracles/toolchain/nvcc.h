@@ -18,9 +18,8 @@ std::string dryRun(Words command, const Environment& variables, const std::stop_
 
 /// For an nvcc that makes a cubin: nvcc -ptx, and the ptxas that it would have run. Sides that
 /// differ only in -Xptxas then share the first. Any other command comes back alone.
-std::vector<Words> splitAtPtx(const Words& command,
-                                     const Environment& environment,
-                                     const std::stop_token& stop);
+std::vector<Words> splitAtPtx(const Words& command, const Environment& environment,
+                              const std::stop_token& stop);
 
 /// The side with each of its commands split so.
 Side withAllStages(Side side, const std::stop_token& stop);

@@ -2,9 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <fstream>
+
 #include "oracles/toolchain/families.h"
 #include "support/error.h"
-#include <fstream>
 
 namespace gpu_reduce {
 namespace {
@@ -23,16 +24,20 @@ bool isInstalledCompiler(const fs::path& path) {
 class Anchor {
  public:
   Anchor(const Side& side, const Case& subject)
-      : subject_(subject), setup_(*subject.setup), typedIn_(side.typedIn.empty() ? setup_.folder : side.typedIn) {}
+      : subject_(subject),
+        setup_(*subject.setup),
+        typedIn_(side.typedIn.empty() ? setup_.folder : side.typedIn) {}
 
   /// `earlier` is what the stage before wrote, by the name that its line gave it.
   Words command(Words words, bool isLast, std::string& earlier) const {
-    if (words.size() > 1 && llvm::is_contained({"ccache", "sccache"}, fs::path(words[0]).filename()))
+    if (words.size() > 1 &&
+        llvm::is_contained({"ccache", "sccache"}, fs::path(words[0]).filename()))
       words.erase(words.begin());
     const bool isKnown = familyOf(words[0]) != nullptr;
     if (isKnown)
       words = withOptionFiles(words, [&](const std::string& name) { return realPath(name); });
-    CompilerLine line = isKnown ? withoutFiles(CompilerLine(words), isLast, earlier) : CompilerLine(words);
+    CompilerLine line =
+        isKnown ? withoutFiles(CompilerLine(words), isLast, earlier) : CompilerLine(words);
     for (Part& part : line.parts)
       anchor(part, &part == line.parts.data());
     return line.words();
@@ -46,8 +51,9 @@ class Anchor {
     std::error_code absent;
     if (!StringRef(name).contains('/') || !fs::is_regular_file(path, absent))
       return word;
-    const bool stays = isBelow(setup_.folder, path) ? fs::path(name).is_relative() && !isInstalledCompiler(path)
-                                                    : fs::path(name).is_absolute() || !isExecutable(path);
+    const bool stays = isBelow(setup_.folder, path)
+                           ? fs::path(name).is_relative() && !isInstalledCompiler(path)
+                           : fs::path(name).is_absolute() || !isExecutable(path);
     return stays ? word : std::string(word).replace(start, name.size(), byCase(path));
   }
 
@@ -65,7 +71,8 @@ class Anchor {
   bool isSource(const std::string& name) const {
     return llvm::any_of(subject_.sources, [&](const Source& source) {
       std::error_code absent;
-      return source.path == name || fs::equivalent(setup_.workingFolder() / source.path, realPath(name), absent);
+      return source.path == name ||
+             fs::equivalent(setup_.workingFolder() / source.path, realPath(name), absent);
     });
   }
 
@@ -85,7 +92,8 @@ class Anchor {
         line.parts.push_back(Part{Role::Include, {}, "-I"}.with(part.value));
       else if (part.role == Role::Stop && losesStop && part.option == "-dc" && !subject_.launch)
         line.parts.push_back({.words = {"-rdc=true"}});
-      else if (part.role != Role::Dependency && !isOurs(part) && !(part.role == Role::Stop && losesStop))
+      else if (part.role != Role::Dependency && !isOurs(part) &&
+               !(part.role == Role::Stop && losesStop))
         line.parts.push_back(part);
     }
     return line;
@@ -97,9 +105,12 @@ class Anchor {
     const bool isJoined = part.words.size() == 1 && !part.option.empty();
     if (isJoined && !part.isPath() && part.option != "--cuda-path=")
       return;
-    const std::string sign = part.value.starts_with('@') ? "@" : "", name = part.value.substr(sign.size());
+    const std::string sign = part.value.starts_with('@') ? "@" : "",
+                      name = part.value.substr(sign.size());
     const fs::path path = realPath(name);
-    const bool looksLikePath = StringRef(name).contains('/') || (!isFirst && StringRef(name).contains('.')) || part.isPath() || !sign.empty();
+    const bool looksLikePath = StringRef(name).contains('/') ||
+                               (!isFirst && StringRef(name).contains('.')) || part.isPath() ||
+                               !sign.empty();
     std::error_code absent;
     if (name.empty() || !looksLikePath || !fs::exists(path, absent) ||
         (name.starts_with('/') && !isBelow(setup_.folder, path)))
@@ -124,7 +135,8 @@ bool isUsers(const fs::path& folder, const Setup& setup) {
   const fs::path common = commonFolder({folder / "*", setup.workingFolder() / "*"});
   const char* home = std::getenv("HOME");
   std::error_code absent;
-  return (std::distance(common.begin(), common.end()) > 2 || (home && common == home && common != "/")) &&
+  return (std::distance(common.begin(), common.end()) > 2 ||
+          (home && common == home && common != "/")) &&
          !fs::exists(folder / "cuda_runtime.h", absent);
 }
 
@@ -141,7 +153,8 @@ Side anchored(Side side, const Case& subject) try {
     }
     if (splitCommandLine(line).empty())
       throw Error("the command is empty; name a compiler, or leave it out to run PTX as it is");
-    const Words before = splitCommandLine(line), after = anchor.command(before, &line == &side.compile.back(), earlier);
+    const Words before = splitCommandLine(line),
+                after = anchor.command(before, &line == &side.compile.back(), earlier);
     if (after != before)
       line = joinCommandLine(after);
   }
@@ -155,14 +168,16 @@ Side anchored(Side side, const Case& subject) try {
 bool moveIncludesIntoTree(Side& side, Setup& setup) {
   bool moved = false;
   for (std::string& text : side.compile) {
-    const CompilerLine before(splitCommandLine(text)), after = before.withPaths([&](const Part& part) {
-      const fs::path path = normal(substitute(part.value, kCaseFolder, setup.folder.native()));
-      if (part.role != Role::Include || !path.is_absolute() || !(part.value.starts_with(kCaseFolder) || isUsers(path, setup)))
-        return part.value;
-      const std::string name = relativeTo(setup.workingFolder(), path);
-      setup.makeRoomFor(name);
-      return name;
-    });
+    const CompilerLine before(splitCommandLine(text)),
+        after = before.withPaths([&](const Part& part) {
+          const fs::path path = normal(substitute(part.value, kCaseFolder, setup.folder.native()));
+          if (part.role != Role::Include || !path.is_absolute() ||
+              !(part.value.starts_with(kCaseFolder) || isUsers(path, setup)))
+            return part.value;
+          const std::string name = relativeTo(setup.workingFolder(), path);
+          setup.makeRoomFor(name);
+          return name;
+        });
     if (after.parts != before.parts) {
       text = joinCommandLine(after.words());
       moved = true;

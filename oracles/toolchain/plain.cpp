@@ -14,7 +14,8 @@ using Line = WatchedBuild::Line;
 constexpr size_t kMostLeads = 3;
 
 const Line* lineOf(const WatchedBuild& build, const std::string& unit) {
-  const auto line = llvm::find_if(build.lines, [&](const Line& any) { return llvm::is_contained(any.step.units, unit); });
+  const auto line = llvm::find_if(
+      build.lines, [&](const Line& any) { return llvm::is_contained(any.step.units, unit); });
   return line == build.lines.end() ? nullptr : &*line;
 }
 
@@ -30,7 +31,8 @@ void addMacrosAndFolders(const CompilerLine& from, CompilerLine& to) {
   for (const Part& part : from.parts) {
     const auto isSame = [&](const Part& known) {
       return known.role == part.role &&
-             (part.role == Role::Macro ? nameOfMacro(known) == nameOfMacro(part) : known.value == part.value);
+             (part.role == Role::Macro ? nameOfMacro(known) == nameOfMacro(part)
+                                       : known.value == part.value);
     };
     if ((part.role == Role::Macro || part.role == Role::Include) && llvm::none_of(to.parts, isSame))
       to.parts.push_back(part);
@@ -42,15 +44,16 @@ std::vector<Part> linkParts(const WatchedBuild& build, const CompilerLine& lead)
   const auto isProduct = [&](const Part& part) {
     return llvm::any_of(build.lines, [&](const Line& line) {
       const fs::path output = line.step.output;
-      return output == part.value ||
-             (part.option == "-l" && output.filename().native().starts_with("lib" + part.value + "."));
+      return output == part.value || (part.option == "-l" && output.filename().native().starts_with(
+                                                                 "lib" + part.value + "."));
     });
   };
   const CompilerLine& link = build.lines.back().moved;
   const bool isSameCompiler = link.program() == lead.program();
   std::vector<Part> parts;
   for (const Part& part : link.parts) {
-    const bool isLibrary = part.role == Role::Input && !part.isUnit() && !part.value.ends_with(".o");
+    const bool isLibrary =
+        part.role == Role::Input && !part.isUnit() && !part.value.ends_with(".o");
     const bool isWanted = isLibrary || part.option == "-l" || part.option == "-L" ||
                           (isSameCompiler && (part.role == Role::Link || part.role == Role::Other));
     if (isWanted && !isProduct(part) && !llvm::is_contained(lead.parts, part))
@@ -76,13 +79,15 @@ Words leadsOf(const Case& project, const WatchedBuild& build) {
 }
 
 /// Applies a change to the first line of each side that is no build.
-std::optional<Case> withLines(const Case& subject, llvm::function_ref<CompilerLine(CompilerLine, const Side&)> change) {
+std::optional<Case> withLines(const Case& subject,
+                              llvm::function_ref<CompilerLine(CompilerLine, const Side&)> change) {
   Setup setup = *subject.setup;
   bool isChanged = false;
   for (Side* side : {&setup.good, &setup.bad}) {
     if (side->compile.empty() || isBuild(*side))
       continue;
-    const Words before = splitCommandLine(side->compile[0]), after = change(CompilerLine(before), *side).words();
+    const Words before = splitCommandLine(side->compile[0]),
+                after = change(CompilerLine(before), *side).words();
     if (after != before) {
       side->compile[0] = joinCommandLine(after);
       isChanged = true;
@@ -118,13 +123,15 @@ std::optional<Side> asOneCommand(const Side& side, const std::string& unit) {
 
 std::vector<Case> withoutBuilds(const Case& project) {
   const Setup& given = *project.setup;
-  const WatchedBuild* first = given.good.watched ? given.good.watched.get() : given.bad.watched.get();
+  const WatchedBuild* first =
+      given.good.watched ? given.good.watched.get() : given.bad.watched.get();
   std::vector<Case> cases;
   for (const std::string& lead : first ? leadsOf(project, *first) : Words()) {
     Setup setup = given;
     Files& files = setup.invocation.files;
     std::erase_if(files, [&](const auto& entry) {
-      return lineOf(*first, entry.first) || std::ranges::count(project.sources, entry.first, &Source::path) > 0;
+      return lineOf(*first, entry.first) ||
+             std::ranges::count(project.sources, entry.first, &Source::path) > 0;
     });
     for (Side* side : {&setup.good, &setup.bad}) {
       const std::optional<Side> plain = asOneCommand(*side, lead);

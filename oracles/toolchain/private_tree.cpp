@@ -124,7 +124,8 @@ std::string PrivateTree::withoutCopies(std::string text) const {
   const std::string stem = (top_.parent_path() / "gpu-reduce-").native();
   if (text.find(stem) != text.npos)
     RE2::GlobalReplace(&text,
-                       RE2(fmt::format(R"({}\w+-\w+(/{})?/?)", RE2::QuoteMeta(stem), RE2::QuoteMeta(site_.working)),
+                       RE2(fmt::format(R"({}\w+-\w+(/{})?/?)", RE2::QuoteMeta(stem),
+                                       RE2::QuoteMeta(site_.working)),
                            RE2::Latin1),
                        "");
   return text;

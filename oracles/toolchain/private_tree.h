@@ -1,9 +1,10 @@
 // A copy of a case's files in a temporary folder, where a build or a program can do no harm.
 #pragma once
 
+#include <utility>
+
 #include "oracles/outcome.h"
 #include "oracles/toolchain/watch.h"
-#include <utility>
 
 namespace gpu_reduce {
 
@@ -17,7 +18,9 @@ struct Site {
   bool isWatched = false;  ///< Only where there are files that might not be needed.
   Words toolFolders;       ///< The real ones.
 
-  static auto fields(auto& self) { return std::tie(self.working, self.isWatched, self.toolFolders); }
+  static auto fields(auto& self) {
+    return std::tie(self.working, self.isWatched, self.toolFolders);
+  }
 };
 
 class PrivateTree {
@@ -32,8 +35,8 @@ class PrivateTree {
   /// Binary files get an old date. To make they are then out of date, as a user's objects are.
   void write(const Files& files);
 
-  /// The command's folder is relative to the working folder. With `activity`, it is watched whatever
-  /// the site says.
+  /// The command's folder is relative to the working folder. With `activity`, it is watched
+  /// whatever the site says.
   Finished run(Command command, Seconds timeLimit, const std::stop_token& stop,
                const fs::path& input = "/dev/null", Activity* activity = nullptr);
   /// Of the commands since the last call.

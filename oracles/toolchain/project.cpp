@@ -48,7 +48,8 @@ Attempt attempt(const Case& project, const Side& side, const std::stop_token& st
 
 /// The user's files that a build has looked for in vain, with those that it may want next.
 std::vector<fs::path> missedBy(const Attempt& attempt, const Setup& setup) {
-  std::vector<fs::path> files = attempt.build.failure ? filesBelow(setup.folder) : std::vector<fs::path>();
+  std::vector<fs::path> files =
+      attempt.build.failure ? filesBelow(setup.folder) : std::vector<fs::path>();
   std::error_code absent;
   for (const fs::path& path : attempt.activity.missed) {
     const std::optional<std::string> name = attempt.tree->nameOf(path);
@@ -62,7 +63,8 @@ std::vector<fs::path> missedBy(const Attempt& attempt, const Setup& setup) {
     } else if (fs::is_regular_file(real, absent)) {
       files.push_back(real);
       if (kindOf(real.native()).isHeader)
-        llvm::append_range(files, filesMatching(real.parent_path(), "*" + real.extension().native()));
+        llvm::append_range(files,
+                           filesMatching(real.parent_path(), "*" + real.extension().native()));
     }
   }
   return files;
@@ -83,7 +85,8 @@ bool addFiles(const std::vector<fs::path>& paths, Case& project) {
 }
 
 /// Builds until nothing of the user's is missed.
-std::vector<Attempt> attemptAll(Case& project, const std::vector<Side>& sides, const std::stop_token& stop) {
+std::vector<Attempt> attemptAll(Case& project, const std::vector<Side>& sides,
+                                const std::stop_token& stop) {
   std::vector<fs::path> wanted;
   llvm::copy_if(project.setup->namedPaths(), std::back_inserter(wanted), [&](const fs::path& path) {
     return isBelow(project.setup->folder, path) && fs::is_regular_file(path);
@@ -111,7 +114,8 @@ WatchedBuild describe(Attempt attempt, const Case& project, const Side& side) {
     const fs::path path = tree.working() / name;
     if (products.contains(name) || !fs::is_regular_file(path) || isModule(name))
       continue;
-    if (const File file = loadFile(path); file.isText() && (!given.contains(name) || given.at(name).content != file.content))
+    if (const File file = loadFile(path);
+        file.isText() && (!given.contains(name) || given.at(name).content != file.content))
       watched.generated[name] = file;
   }
   watched.build = std::move(attempt.build);
@@ -132,7 +136,8 @@ std::vector<Source> unitsOf(const WatchedBuild& watched, const Case& project) {
   }
   if (!sources.empty())
     for (const Source& named : project.sources)
-      if (watched.opened.contains(named.path) && std::ranges::count(sources, named.path, &Source::path) == 0)
+      if (watched.opened.contains(named.path) &&
+          std::ranges::count(sources, named.path, &Source::path) == 0)
         sources.emplace_back(named).kind = named.isUnit() ? &kindOf(".inc") : named.kind;
   return sources;
 }

@@ -1,9 +1,9 @@
 #include "oracles/toolchain/steps.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "oracles/toolchain/families.h"
-#include <fmt/format.h>
 
 namespace gpu_reduce {
 namespace {
@@ -24,7 +24,8 @@ Hasher keyOf(const Step& step, const std::vector<Source>& sources) {
 }
 
 bool compilesFortran(const Step& step) {
-  return llvm::any_of(step.units, [](const std::string& unit) { return Source(unit).is(Lang::Fortran); });
+  return llvm::any_of(step.units,
+                      [](const std::string& unit) { return Source(unit).is(Lang::Fortran); });
 }
 
 /// A build makes these by commands of its own, which are no steps.
@@ -91,10 +92,13 @@ StepRunner::Result StepRunner::run(const std::vector<Step>& steps, PrivateTree& 
   Hasher modules;
   for (const Step& step : steps) {
     const bool isFortran = compilesFortran(step);
-    const Hash key = keyOf(step, sources).add(context).add(variables)
-                         .add(isFortran ? modules.finish() : Hash()).finish();
+    const Hash key = keyOf(step, sources)
+                         .add(context)
+                         .add(variables)
+                         .add(isFortran ? modules.finish() : Hash())
+                         .finish();
     const bool isKept = step.units.size() == 1 && &step != &steps.back() &&
- CompilerLine(step.words).has(CompilerLine::Role::Stop);
+                        CompilerLine(step.words).has(CompilerLine::Role::Stop);
     std::optional<Products> products = isKept ? products_.find(key) : std::nullopt;
     if (products) {
       writeFiles(tree.working(), products->files);

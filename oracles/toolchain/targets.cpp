@@ -51,15 +51,19 @@ std::vector<Target> targetsOf(const CompilerLine& line) {
 }
 
 bool namesAll(const CompilerLine& line) {
-  return llvm::any_of(line.valuesOf(Role::Target), [](auto& value) { return value.starts_with("all"); });
+  return llvm::any_of(line.valuesOf(Role::Target),
+                      [](auto& value) { return value.starts_with("all"); });
 }
 
 }  // namespace
 
-bool hasSeveralTargets(const CompilerLine& line) { return namesAll(line) || targetsOf(line).size() > 1; }
+bool hasSeveralTargets(const CompilerLine& line) {
+  return namesAll(line) || targetsOf(line).size() > 1;
+}
 
 bool makesOneCubin(const CompilerLine& line) {
-  return !hasSeveralTargets(line) && llvm::all_of(targetsOf(line), std::mem_fn(&Target::isMachineCode));
+  return !hasSeveralTargets(line) &&
+         llvm::all_of(targetsOf(line), std::mem_fn(&Target::isMachineCode));
 }
 
 CompilerLine forOneGpu(CompilerLine line, int capability) {
@@ -74,7 +78,8 @@ CompilerLine forOneGpu(CompilerLine line, int capability) {
     return std::tuple(runs, target.isMachineCode(), runs ? target.number() : -target.number());
   });
   const auto first = std::ranges::find(line.parts, Role::Target, &CompilerLine::Part::role);
-  const bool isClangs = first->words[0].starts_with("--cuda") || first->words[0].starts_with("--offload");
+  const bool isClangs =
+      first->words[0].starts_with("--cuda") || first->words[0].starts_with("--offload");
   const Words words = isClangs ? Words{"--offload-arch=" + best.code}
                       : best.from.ends_with("_" + best.version())
                           ? Words{"-arch=" + best.code}

@@ -7,7 +7,8 @@ namespace gpu_reduce {
 namespace {
 
 struct Translation {
-  const char *theirs, *ours;  ///< A pattern for the flag's words with blanks between, and its rewrite.
+  const char *theirs,
+      *ours;  ///< A pattern for the flag's words with blanks between, and its rewrite.
 };
 
 constexpr const char *kSame = "\\0", *kNoMeaning = "";
@@ -18,16 +19,22 @@ constexpr Translation kTranslations[] = {
     {"-fopen(acc|mp)|-cpp|-ff(ixed|ree)-form|-ff(ixed|ree)-line-length-.*|-fconvert=.*", kSame},
     {"-fdefault-(real|double|integer)-8|-fbackslash|-fimplicit-none|-fno-automatic", kSame},
     {"-ffixed-line-length=(.*)", "-ffixed-line-length-\\1"},
-    {"-O[0-4szg]?|-g.*|-w|-W.*|-v|-pipe|-pedantic.*|-S|-Q.*|-save-temps|-m64|-m(arch|tune)=.*", kNoMeaning},
-    {"-m(no-)?(sse|avx|fma|bmi|f16c).*|-mcmodel=.*|-f(no-)?(PI[CE]|pi[ce]|lto.*|exceptions|rtti)", kNoMeaning},
-    {"-f(no-)?(omit-frame-pointer|inline.*|unroll.*|.*vectorize|strict-aliasing|plt|stack-.*)", kNoMeaning},
-    {"-f(visibility|diagnostics|fp-contract|(function|data)-sections|(file|debug)-prefix).*", kNoMeaning},
+    {"-O[0-4szg]?|-g.*|-w|-W.*|-v|-pipe|-pedantic.*|-S|-Q.*|-save-temps|-m64|-m(arch|tune)=.*",
+     kNoMeaning},
+    {"-m(no-)?(sse|avx|fma|bmi|f16c).*|-mcmodel=.*|-f(no-)?(PI[CE]|pi[ce]|lto.*|exceptions|rtti)",
+     kNoMeaning},
+    {"-f(no-)?(omit-frame-pointer|inline.*|unroll.*|.*vectorize|strict-aliasing|plt|stack-.*)",
+     kNoMeaning},
+    {"-f(visibility|diagnostics|fp-contract|(function|data)-sections|(file|debug)-prefix).*",
+     kNoMeaning},
     {"-fpermissive|-fno-math-errno|-foffload.*|-fopenmp-targets=.*|-mllvm .*", kNoMeaning},
     // Clang's CUDA.
     {"-no(cuda|gpu)inc", "-nocudainc"},
     {"-f(cuda|gpu)-(flush-denormals-to-zero|approx-transcendentals)", "-fgpu-\\2"},
-    {"-no(cuda|gpu)lib|--cuda-device-only|--no-cuda-version-check|--cuda-feature=.*|-emit-llvm", kNoMeaning},
-    {"-Xclang (-target-feature|\\+ptx\\d+|-disable-llvm-passes)|-Xcuda-ptxas .*|-f(cuda|gpu)-rdc", kNoMeaning},
+    {"-no(cuda|gpu)lib|--cuda-device-only|--no-cuda-version-check|--cuda-feature=.*|-emit-llvm",
+     kNoMeaning},
+    {"-Xclang (-target-feature|\\+ptx\\d+|-disable-llvm-passes)|-Xcuda-ptxas .*|-f(cuda|gpu)-rdc",
+     kNoMeaning},
     {"--(no-)?cuda-(include-ptx=.*|noopt-device-debug)", kNoMeaning},
     // nvfortran and nvc.
     {"-M?r8", "-fdefault-real-8 -fdefault-double-8"},
@@ -44,9 +51,11 @@ constexpr Translation kTranslations[] = {
     {"--?(c\\+\\+\\d\\d|c\\d\\d)", "-std=\\1"},
     {"-acc(=.*)?|-ta=.*", "-fopenacc"},
     {"-mp(=.*)?", "-fopenmp"},
-    {"-gpu=.*|-fast(sse)?|-K(no)?ieee|-tp[ =].*|-traceback|-[ri]4|-Mbackslash|-Mallocatable=03", kNoMeaning},
+    {"-gpu=.*|-fast(sse)?|-K(no)?ieee|-tp[ =].*|-traceback|-[ri]4|-Mbackslash|-Mallocatable=03",
+     kNoMeaning},
     {"-M(no)?(info|neginfo|inform|list|vect|unroll|fma|inline|autoinline|ipa|cache_align|lre|pre|"
-     "prefetch|bounds|chkptr|chkstk|large_arrays|stack_arrays|frame|dwarf\\d?)(=.*)?", kNoMeaning},
+     "prefetch|bounds|chkptr|chkstk|large_arrays|stack_arrays|frame|dwarf\\d?)(=.*)?",
+     kNoMeaning},
 };
 
 constexpr const char* kKnownToNvcc =

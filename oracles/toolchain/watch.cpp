@@ -1,11 +1,11 @@
 #include "oracles/toolchain/watch.h"
 
+#include <fcntl.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <unistd.h>
 
 #include "oracles/toolchain/preload/protocol.h"
-#include <fcntl.h>
-#include <unistd.h>
 #include "support/descriptor.h"
 #include "support/error.h"
 
@@ -25,7 +25,8 @@ std::string libraryPath() {
   static const Descriptor library(
       open(workerProgram("libgpu-reduce-watch.so").c_str(), O_RDONLY | O_CLOEXEC));
   if (library.get() < 0)
-    throw Error("{} is missing; install gpu-reduce again", workerProgram("libgpu-reduce-watch.so").native());
+    throw Error("{} is missing; install gpu-reduce again",
+                workerProgram("libgpu-reduce-watch.so").native());
   return fmt::format("/proc/{}/fd/{}", getpid(), library.get());
 }
 
@@ -46,7 +47,9 @@ Watch::Watch(Command& command, const std::vector<fs::path>& folders) {
 Activity Watch::activity() const {
   const std::string log = readFile(folder_ / "log");
   llvm::StringRef rest = log;
-  const auto next = [&] { return std::exchange(rest, rest.split('\0').second).split('\0').first.str(); };
+  const auto next = [&] {
+    return std::exchange(rest, rest.split('\0').second).split('\0').first.str();
+  };
   Activity activity;
   std::map<std::string, size_t> byName;
   while (!rest.empty()) {
@@ -69,7 +72,8 @@ Activity Watch::activity() const {
     const fs::path path = normal(next());
     (event == preload::Opened     ? activity.opened
      : event == preload::LookedAt ? activity.lookedAt
-                                  : event == preload::Missed ? activity.missed : activity.written)
+     : event == preload::Missed   ? activity.missed
+                                  : activity.written)
         .insert(path);
     if (event == preload::Opened && byName.contains(name))
       activity.processes[byName[name]].opened.insert(path);

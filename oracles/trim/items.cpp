@@ -14,8 +14,11 @@ using Role = CompilerLine::Role;
 
 bool isRemovable(const CompilerLine::Part& part) {
   // Without the last, a program may be undefined in a way that no guard sees.
-  static const RE2 kept(R"(.*\{(in|out)\}.*|--?ptx|-fopen(acc|mp)|-foffload=.*|-(acc|mp)(=.*)?|-gpu=cc\d+|-fno-strict-aliasing)", RE2::Latin1);
-  return !llvm::is_contained({Role::Program, Role::Output, Role::Stop, Role::Level, Role::Target}, part.role) &&
+  static const RE2 kept(
+      R"(.*\{(in|out)\}.*|--?ptx|-fopen(acc|mp)|-foffload=.*|-(acc|mp)(=.*)?|-gpu=cc\d+|-fno-strict-aliasing)",
+      RE2::Latin1);
+  return !llvm::is_contained({Role::Program, Role::Output, Role::Stop, Role::Level, Role::Target},
+                             part.role) &&
          !RE2::FullMatch(part.words.back(), kept);
 }
 
@@ -35,7 +38,9 @@ void remove(const Item& item, Side& side) {
     side.environment.erase(item.words[0]);
   for (std::string& text : side.compile) {
     CompilerLine line(splitCommandLine(text));
-    const auto isIt = [&](const CompilerLine::Part& part) { return part.words == item.words && isRemovable(part); };
+    const auto isIt = [&](const CompilerLine::Part& part) {
+      return part.words == item.words && isRemovable(part);
+    };
     if (item.kind == Kind::Option && !isBuild(side) && std::erase_if(line.parts, isIt) > 0)
       text = joinCommandLine(line.words());
   }

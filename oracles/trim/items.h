@@ -16,8 +16,8 @@ struct Item {
   bool operator==(const Item&) const = default;
 };
 
-/// The level of optimisation and the target are none: a report needs them, and their defaults change
-/// from one release to the next.
+/// The level of optimisation and the target are none: a report needs them, and their defaults
+/// change from one release to the next.
 std::vector<Item> itemsOf(const Case& subject);
 
 Case without(Case subject, const std::vector<Item>& items);

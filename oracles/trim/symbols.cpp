@@ -10,18 +10,24 @@ namespace {
 
 constexpr size_t kLongestName = 24;
 
-bool isUnwieldy(const std::string& name) { return name.starts_with("_Z") || name.size() > kLongestName; }
+bool isUnwieldy(const std::string& name) {
+  return name.starts_with("_Z") || name.size() > kLongestName;
+}
 
 std::string freeName(const std::string& text, const char* stem) {
   std::string name = stem;
-  for (int number = 2; RE2::PartialMatch(text, RE2(R"((^|[^\w.%]))" + name + R"((\W|_param_))", RE2::Latin1)); ++number)
+  for (int number = 2;
+       RE2::PartialMatch(text, RE2(R"((^|[^\w.%]))" + name + R"((\W|_param_))", RE2::Latin1));
+       ++number)
     name = fmt::format("{}{}", stem, number);
   return name;
 }
 
 /// The names of a function's parameters start with its own.
 std::string renamed(std::string text, const std::string& from, const std::string& to) {
-  RE2::GlobalReplace(&text, RE2(R"((^|[^\w$]))" + RE2::QuoteMeta(from) + R"((_param_\d+|[^\w$]))", RE2::Latin1), "\\1" + to + "\\2");
+  RE2::GlobalReplace(
+      &text, RE2(R"((^|[^\w$]))" + RE2::QuoteMeta(from) + R"((_param_\d+|[^\w$]))", RE2::Latin1),
+      "\\1" + to + "\\2");
   return text;
 }
 
@@ -39,7 +45,9 @@ std::vector<Case> inAssembly(const Case& subject) {
   const std::string given(subject.sources[0].text.view());
   std::string text = given, kernel = subject.launch->kernel;
   if (kernel.empty() || text.find(kernel) == text.npos || nameInSource(kernel) == kernel)
-    if (std::string first; RE2::PartialMatch(text, entry, &first) && (kernel.empty() || baseName(first) == kernel || nameInSource(first) == kernel))
+    if (std::string first;
+        RE2::PartialMatch(text, entry, &first) &&
+        (kernel.empty() || baseName(first) == kernel || nameInSource(first) == kernel))
       kernel = first;
   std::vector<Case> cases;
   if (isUnwieldy(kernel)) {
@@ -48,7 +56,8 @@ std::vector<Case> inAssembly(const Case& subject) {
     cases.push_back(withText(subject, text, kernel));
   }
   size_t count = 0;
-  for (std::string symbol; count < kMostSymbols && RE2::PartialMatch(text, mangled, &symbol); ++count)
+  for (std::string symbol; count < kMostSymbols && RE2::PartialMatch(text, mangled, &symbol);
+       ++count)
     text = renamed(text, symbol, freeName(text, "s"));
   if (count > 0)
     cases.insert(cases.begin(), withText(subject, text, kernel));

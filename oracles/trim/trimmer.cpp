@@ -21,7 +21,8 @@ using Items = std::vector<Item>;
 
 bool hasSameTree(const Case& a, const Case& b) {
   return a.sources == b.sources && a.setup->included == b.setup->included &&
-         a.setup->invocation.files == b.setup->invocation.files && a.setup->directory == b.setup->directory;
+         a.setup->invocation.files == b.setup->invocation.files &&
+         a.setup->directory == b.setup->directory;
 }
 
 }  // namespace
@@ -68,17 +69,21 @@ void Trimmer::removeItems(Case& current, const std::stop_token& stop) const {
       const Case candidate = withNewCommands(without(current, group), stop);
       // What only one side loses may make the sides differ in a new way.
       return counted(judge_.test(candidate, stop) &&
-                     (llvm::all_of(group, std::mem_fn(&Item::isOfBoth)) || judge_.runsAlike(candidate, current, stop)));
+                     (llvm::all_of(group, std::mem_fn(&Item::isOfBoth)) ||
+                      judge_.runsAlike(candidate, current, stop)));
     } catch (const Error&) {
       return counted(false);
     }
   };
   std::vector<Items> groups{itemsOf(current)};
   while (!groups.empty() && !groups[0].empty()) {
-    const std::vector<Items> round(groups.begin(), groups.begin() + std::min<size_t>(groups.size(), options_.jobs));
+    const std::vector<Items> round(groups.begin(),
+                                   groups.begin() + std::min<size_t>(groups.size(), options_.jobs));
     groups.erase(groups.begin(), groups.begin() + round.size());
     bool hasChanged = false;
-    for (const auto& [group, won] : llvm::zip(round, inParallel(round, [&](const Items& some) -> int { return isNeedless(some); }))) {
+    for (const auto& [group, won] :
+         llvm::zip(round,
+                   inParallel(round, [&](const Items& some) -> int { return isNeedless(some); }))) {
       if (won != 0 && (!hasChanged || isNeedless(group))) {
         current = withNewCommands(without(current, group), stop);
         hasChanged = true;
@@ -103,7 +108,8 @@ Case Trimmer::withoutNeedless(Case current, const std::stop_token& stop) const {
         current = std::move(candidate);
     Case trimmed = current;
     removeItems(trimmed, stop);
-    if (trimmed.setup != current.setup && (hasSameTree(trimmed, current) || standsAlone(trimmed, stop)) &&
+    if (trimmed.setup != current.setup &&
+        (hasSameTree(trimmed, current) || standsAlone(trimmed, stop)) &&
         judge_.confirm(trimmed, stop))
       current = std::move(trimmed);
   } catch (const Cancelled&) {

@@ -6,7 +6,9 @@
 namespace gpu_reduce {
 namespace {
 
-bool lacksFlags(const Examination& examination) { return !examination.subject.setup->unknownFlags.empty(); }
+bool lacksFlags(const Examination& examination) {
+  return !examination.subject.setup->unknownFlags.empty();
+}
 
 }  // namespace
 
@@ -16,11 +18,13 @@ void FlagGuard::calibrate(Examination& original, const std::stop_token& stop) {
   admits(original, stop);
 }
 
-void FlagGuard::calibrateOnGoodSide(Examination& original, const Sides& sides, const std::stop_token& /*stop*/) {
+void FlagGuard::calibrateOnGoodSide(Examination& original, const Sides& sides,
+                                    const std::stop_token& /*stop*/) {
   if (!lacksFlags(original))
     return;
   original.validity = Validity::Unchecked;
-  isOtherProgram_ = original.expected && comparison_.between(*original.expected, sides.good, original.subject, original.leniency);
+  isOtherProgram_ = original.expected && comparison_.between(*original.expected, sides.good,
+                                                             original.subject, original.leniency);
   if (isOtherProgram_)
     original.expected.reset();
 }
@@ -29,16 +33,19 @@ bool FlagGuard::admits(Examination& candidate, const std::stop_token& /*stop*/) 
   if (!lacksFlags(candidate))
     return true;
   candidate.doubt(Note::Kind::Unchecked,
-                  fmt::format("the reference is built without {}, whose meaning is not known, so it may be another program",
+                  fmt::format("the reference is built without {}, whose meaning is not known, so "
+                              "it may be another program",
                               fmt::join(candidate.subject.setup->unknownFlags, ", ")));
   if (candidate.finding && candidate.finding->rule == doubtedRule_)
-    candidate.doubt(Note::Kind::Doubt, "in that reference: " + std::exchange(candidate.finding, {})->message);
+    candidate.doubt(Note::Kind::Doubt,
+                    "in that reference: " + std::exchange(candidate.finding, {})->message);
   if (isOtherProgram_)
     candidate.expected.reset();
   return true;
 }
 
-bool FlagGuard::confirms(Examination& candidate, const Sides& /*sides*/, const std::stop_token& /*stop*/) {
+bool FlagGuard::confirms(Examination& candidate, const Sides& /*sides*/,
+                         const std::stop_token& /*stop*/) {
   if (lacksFlags(candidate))
     candidate.validity = Validity::Unchecked;
   return true;

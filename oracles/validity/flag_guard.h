@@ -12,7 +12,8 @@ class FlagGuard final : public Guard {
   explicit FlagGuard(const Comparison& comparison) : comparison_(comparison) {}
 
   void calibrate(Examination& original, const std::stop_token& stop) override;
-  void calibrateOnGoodSide(Examination& original, const Sides& sides, const std::stop_token& stop) override;
+  void calibrateOnGoodSide(Examination& original, const Sides& sides,
+                           const std::stop_token& stop) override;
   bool admits(Examination& candidate, const std::stop_token& stop) override;
   bool confirms(Examination& candidate, const Sides& sides, const std::stop_token& stop) override;
 

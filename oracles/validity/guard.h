@@ -68,9 +68,12 @@ class Guard {
   /// Before any side runs.
   virtual bool admits(Examination& candidate, const std::stop_token& stop) = 0;
   /// For a candidate that shows the symptom, which few do.
-  virtual bool admitsWinner(Examination& /*candidate*/, const std::stop_token& /*stop*/) { return true; }
+  virtual bool admitsWinner(Examination& /*candidate*/, const std::stop_token& /*stop*/) {
+    return true;
+  }
   /// The costliest checks, for one that is about to be kept.
-  virtual bool confirms(Examination& /*candidate*/, const Sides& /*sides*/, const std::stop_token& /*stop*/) {
+  virtual bool confirms(Examination& /*candidate*/, const Sides& /*sides*/,
+                        const std::stop_token& /*stop*/) {
     return true;
   }
   /// Holds later candidates to what this one has passed.

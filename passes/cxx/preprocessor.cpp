@@ -1,16 +1,17 @@
 // Passes for directives, macros and files.
 
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
 #include <algorithm>
 #include <ranges>
 
 #include "languages/cxx/macros.h"
 #include "passes/cxx/passes.h"
-#include "support/files.h"
 #include "reducer/case_reader.h"
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Regex.h>
-#include <fmt/format.h>
+#include "support/files.h"
 
 namespace gpu_reduce::cxx {
 namespace {
@@ -43,7 +44,8 @@ std::string asPartOf(const Subject& subject, const fs::path& from, std::string_v
     llvm::SmallVector<llvm::StringRef> groups;
     const fs::path beside = quoted.match(line, &groups) ? from.parent_path() / groups[1].str() : "";
     if (std::error_code absent; fs::exists(beside, absent))
-      part += fmt::format("#include \"{}\"{}\n", beside.lexically_normal().lexically_relative(home).native(),
+      part += fmt::format("#include \"{}\"{}\n",
+                          beside.lexically_normal().lexically_relative(home).native(),
                           line.substr(groups[0].size()).str());
     else if (!once.match(line))
       part += line.str() + '\n';
@@ -81,7 +83,8 @@ std::string withoutSharedHeaders(const Tree& tree, const Tree& earlier) {
 
 /// Appends a later source of the same language. CUDA also takes in C++, wherever that stands.
 std::optional<Edit> join(const Subject& subject, size_t other) {
-  const Source &home = subject.current.sources[subject.source], &guest = subject.current.sources[other];
+  const Source &home = subject.current.sources[subject.source],
+               &guest = subject.current.sources[other];
   const bool isAlike = other > subject.source && guest.kind == home.kind;
   if (!isAlike && !(home.isUnit() && guest.isUnit() && home.is(Lang::Cuda) && guest.is(Lang::Cxx)))
     return std::nullopt;

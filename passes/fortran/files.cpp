@@ -1,11 +1,12 @@
 // Passes that leave fewer files and fewer modules.
 
+#include "support/files.h"
+
 #include <algorithm>
 
 #include "passes/fortran/layout.h"
 #include "passes/fortran/passes.h"
 #include "passes/fortran/rewrite.h"
-#include "support/files.h"
 
 namespace gpu_reduce::fortran {
 namespace {
@@ -21,7 +22,8 @@ std::set<size_t> includedSources(const Subject& subject, const std::vector<Index
   for (const Program::Unread& unread : subject.program.unread)
     for (const Index source : read)
       for (const char quote : {'"', '\''})
-        if (sources[source].text.view().find(fs::path(sources[unread.source].path).filename().native() + quote) !=
+        if (sources[source].text.view().find(
+                fs::path(sources[unread.source].path).filename().native() + quote) !=
             std::string_view::npos)
           included.insert(unread.source);
   return included;

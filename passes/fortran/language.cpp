@@ -59,8 +59,7 @@ uint64_t detailOf(const Token& token) {
 
 }  // namespace
 
-Fortran::Fortran(const Case& original)
-    : parser_(original.setup->base) {
+Fortran::Fortran(const Case& original) : parser_(original.setup->base) {
   for (const Program::Unread& unread : parse(original).program.unread) {
     const std::string& name = original.sources[unread.source].path;
     unreadable_.insert(name);

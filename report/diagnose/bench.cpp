@@ -40,7 +40,8 @@ Bench::Bench(const Judge& judge, Wrong wrong, const std::stop_token& stop)
   suspect_ = withAllStages(suspect_, stop);
   control_ = withAllStages(control_, stop);
   // Unlike a build for the host, the interpreter knows how far a right result may be from its own.
-  if (const std::optional<Outcome>& reference = experiment_.examination().expected; reference && failure_ == Failure::Results) {
+  if (const std::optional<Outcome>& reference = experiment_.examination().expected;
+      reference && failure_ == Failure::Results) {
     expected_ = *reference;
     authority_ = Authority::Interpreter;
   }
@@ -82,11 +83,13 @@ Result Bench::interpret(const Side& side) try {
   Source& source = staged.sources[0];
   source.text = built.image;
   if (built.format != Format::Other)
-    staged.sources = {{fs::path(source.path).replace_extension(extensionOf(built.format)), built.image}};
+    staged.sources = {
+        {fs::path(source.path).replace_extension(extensionOf(built.format)), built.image}};
   const Subject text = subjectOf(staged, builder_, stop());
   if (!text.module)
     return {Result::Kind::Unknown, text.obstacle};
-  return resultOf(outcomeOf(text.run({.stepLimit = experiment_.limits().steps, .fileName = text.fileName, .stop = stop()})));
+  return resultOf(outcomeOf(text.run(
+      {.stepLimit = experiment_.limits().steps, .fileName = text.fileName, .stop = stop()})));
 } catch (const Error& error) {
   return {Result::Kind::Unknown, error.what()};
 }

@@ -37,8 +37,12 @@ class Bench {
   Failure failure() const { return failure_; }
 
   /// The wrong side and the other, as the user wrote them.
-  const Side& suspectAsGiven() const { return swapped_ ? subject().setup->good : subject().setup->bad; }
-  const Side& controlAsGiven() const { return swapped_ ? subject().setup->bad : subject().setup->good; }
+  const Side& suspectAsGiven() const {
+    return swapped_ ? subject().setup->good : subject().setup->bad;
+  }
+  const Side& controlAsGiven() const {
+    return swapped_ ? subject().setup->bad : subject().setup->good;
+  }
   /// The same, with all their stages.
   const Side& suspect() const { return suspect_; }
   const Side& control() const { return control_; }
@@ -47,7 +51,9 @@ class Bench {
   const Outcome& expected() const { return expected_; }
   const Outcome& actual() const { return actual_; }
   Authority authority() const { return authority_; }
-  Difference differenceOf(const Outcome& outcome) const { return experiment_.compare(expected_, outcome); }
+  Difference differenceOf(const Outcome& outcome) const {
+    return experiment_.compare(expected_, outcome);
+  }
 
   Build build(const Side& side) const { return experiment_.build(side); }
   Result test(const Side& side) const;

@@ -22,7 +22,8 @@ std::vector<std::string> passesIn(const std::string& log) {
 
 /// What a stage writes to stderr when it is given more flags.
 std::string logOf(Bench& bench, size_t stage, std::string_view flags) {
-  return std::string(bench.build(withFlags(firstStages(bench.suspect(), stage + 1), stage, flags)).log.view());
+  return std::string(
+      bench.build(withFlags(firstStages(bench.suspect(), stage + 1), stage, flags)).log.view());
 }
 
 }  // namespace

@@ -33,7 +33,8 @@ std::string programOf(std::string_view line) { return splitCommandLine(line).at(
 
 std::string compilerOf(const Side& side, size_t stage) {
   const std::string program = programOf(side.compile[stage]);
-  const bool isWrapped = stage == 0 && kindOfProgram(program) == Family::Kind::Wrapper && !side.drivers.empty();
+  const bool isWrapped =
+      stage == 0 && kindOfProgram(program) == Family::Kind::Wrapper && !side.drivers.empty();
   return isWrapped ? side.drivers[0][0] : program;
 }
 
@@ -88,7 +89,9 @@ std::optional<Side> Change::appliedTo(Side side) const {
     return side;
   }
   const auto line = llvm::find_if(side.compile, [&](const std::string& stage) {
-    const auto isTarget = [&](const fs::path& program) { return program.filename() == fs::path(target).filename(); };
+    const auto isTarget = [&](const fs::path& program) {
+      return program.filename() == fs::path(target).filename();
+    };
     return isTarget(programOf(stage)) || isTarget(compilerOf(side, &stage - side.compile.data()));
   });
   if (line == side.compile.end())

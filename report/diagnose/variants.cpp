@@ -8,8 +8,8 @@
 #include <span>
 
 #include "report/diagnose/machine.h"
-#include "support/parallel.h"
 #include "support/error.h"
+#include "support/parallel.h"
 
 namespace gpu_reduce::report {
 namespace {

@@ -1,8 +1,8 @@
 // Shows where the code goes wrong: the first value that differs, and the instructions at fault.
 #pragma once
 
-#include "report/document.h"
 #include "report/diagnose/findings.h"
+#include "report/document.h"
 #include "report/evidence/shape.h"
 
 namespace gpu_reduce::report {

@@ -70,7 +70,8 @@ std::optional<Words> gccCommand(const Bench& bench) {
     for (const Words& driver : side->drivers)
       if (kindOfProgram(driver[0]) == Family::Kind::Gcc)
         return CompilerLine(substitute(driver, kCaseFolder, bench.subject().setup->folder.native()))
-            .without({CompilerLine::Role::Input, CompilerLine::Role::Output, CompilerLine::Role::Stop})
+            .without(
+                {CompilerLine::Role::Input, CompilerLine::Role::Output, CompilerLine::Role::Stop})
             .words();
   return std::nullopt;
 }
@@ -85,8 +86,7 @@ void addGccDetails(const Facts& facts, Document& document, Files& files) {
   const fs::path folder = top / directory;
   writeFiles(top.path(), facts.reproducer.files);
   const auto run = [&](Words words) {
-    return runToEnd({std::move(words), folder, {{"LC_ALL", "C"}}}, Seconds(60),
-                    facts.bench.stop());
+    return runToEnd({std::move(words), folder, {{"LC_ALL", "C"}}}, Seconds(60), facts.bench.stop());
   };
   std::vector<std::string> attached;
   for (const std::string& source : facts.reproducer.sources) {

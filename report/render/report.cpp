@@ -4,16 +4,16 @@
 
 #include "oracles/toolchain/needs.h"
 #include "report/render/forms.h"
-#include "support/parallel.h"
 #include "support/error.h"
+#include "support/parallel.h"
 
 namespace gpu_reduce::report {
 namespace {
 
 constexpr size_t kMostWorkarounds = 3;
 
-std::vector<Workaround> findWorkarounds(const Findings& findings, Wrong wrong, const Request& request,
-                                        const std::stop_token& stop) {
+std::vector<Workaround> findWorkarounds(const Findings& findings, Wrong wrong,
+                                        const Request& request, const std::stop_token& stop) {
   std::vector<Variant> cures = curesAmong(findings.variants, findings.blame);
   if (cures.size() > kMostWorkarounds)  // The last is the surest.
     cures.erase(cures.begin() + kMostWorkarounds - 1, cures.end() - 1);
@@ -21,7 +21,9 @@ std::vector<Workaround> findWorkarounds(const Findings& findings, Wrong wrong, c
   std::optional<Bench> original;
   try {
     if (request.original && !cures.empty()) {
-      judge.emplace(*request.original, JudgeOptions{.allowUndefined = true, .gpus = request.judging.gpus, .skipsChecks = true});
+      judge.emplace(
+          *request.original,
+          JudgeOptions{.allowUndefined = true, .gpus = request.judging.gpus, .skipsChecks = true});
       if (judge->judge(stop).rate.shown > 0)
         original.emplace(*judge, wrong, stop);
     }
@@ -46,10 +48,13 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
   std::future<Reproducer> reproducer = std::async(std::launch::async, [&] {
     const Reads reads = judge.filesReadBy(bench.subject(), stop);
     const auto make = [&](LookedAt lookedAt) {
-      return makeReproducer(bench, identity.hide(withOnly(bench.subject(), reads, lookedAt)), identity);
+      return makeReproducer(bench, identity.hide(withOnly(bench.subject(), reads, lookedAt)),
+                            identity);
     };
     const Reproducer least = make(LookedAt::Dropped);
-    return least.proof != Reproducer::Proof::NotShown || reads.lookedAt.empty() ? least : make(LookedAt::Emptied);
+    return least.proof != Reproducer::Proof::NotShown || reads.lookedAt.empty()
+               ? least
+               : make(LookedAt::Emptied);
   });
   Facts facts{bench, investigate(bench, request.compilers)};
   facts.evidence = gatherEvidence(bench, facts.findings);
@@ -63,8 +68,10 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
     form.files[file.path] = {file.text};
   Files files = facts.reproducer.files;
   for (const auto& [name, file] : form.files)
-    files.emplace(name, File{Blob(identity.hide(identity.withoutFolder(file.content.view(), *bench.subject().setup)))});
-  return {files, form.title, describeWorkarounds(facts) + "\n" + describeProof(facts.reproducer), vendor};
+    files.emplace(name, File{Blob(identity.hide(
+                            identity.withoutFolder(file.content.view(), *bench.subject().setup)))});
+  return {files, form.title, describeWorkarounds(facts) + "\n" + describeProof(facts.reproducer),
+          vendor};
 }
 
 }  // namespace gpu_reduce::report

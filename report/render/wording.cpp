@@ -140,14 +140,18 @@ std::string describeAuthority(const Bench& bench) {
     return "";
   if (bench.authority() == Authority::Interpreter)
     return fmt::format("The expected results come from gpu-reduce's PTX interpreter, which ran {}.",
-                       bench.subject().sources[0].is(Lang::Ptx) ? "the source" : "an unoptimised build of the source");
+                       bench.subject().sources[0].is(Lang::Ptx)
+                           ? "the source"
+                           : "an unoptimised build of the source");
   const Wrong wrong = bench.judgement().wrong;
   return fmt::format("The expected results are those {}{}.",
-                     bench.authority() == Authority::Stated ? "that the case states"
-                                                            : fmt::format("of the side called {}", bench.control().name),
+                     bench.authority() == Authority::Stated
+                         ? "that the case states"
+                         : fmt::format("of the side called {}", bench.control().name),
                      wrong == Wrong::Unknown ? ", and nothing confirms them"
-                     : wrong == Wrong::Both  ? ", and a checked build for the host gives others again"
-                                             : ", and a checked build for the host gives the same");
+                     : wrong == Wrong::Both
+                         ? ", and a checked build for the host gives others again"
+                         : ", and a checked build for the host gives the same");
 }
 
 std::string describeChecks(const Bench& bench) {
@@ -157,8 +161,11 @@ std::string describeChecks(const Bench& bench) {
   if (judgement.validity == Validity::Unchecked)
     return "The source was not shown to be free of undefined behaviour.";
   if (!bench.subject().launch)
-    return fmt::format("The host's run-time checks{} found no fault in the source. Only this input was checked.",
-                       judgement.validity == Validity::Interpreted ? ", and gpu-reduce's PTX interpreter in the kernels," : "");
+    return fmt::format(
+        "The host's run-time checks{} found no fault in the source. Only this input was checked.",
+        judgement.validity == Validity::Interpreted
+            ? ", and gpu-reduce's PTX interpreter in the kernels,"
+            : "");
   if (judgement.validity == Validity::Sanitized)
     return "compute-sanitizer finds no fault on the good side. It does not see all undefined "
            "behaviour, such as uninitialised registers.";
@@ -200,7 +207,8 @@ void writeSummary(const Facts& facts, Document& document) {
   if (judgement.wrong == Wrong::Both)
     sentences.emplace_back("The side called good is wrong too.");
   if (judgement.rate.flaky())
-    sentences.push_back(fmt::format("It shows in {} of {} runs.", judgement.rate.shown, judgement.rate.runs));
+    sentences.push_back(
+        fmt::format("It shows in {} of {} runs.", judgement.rate.shown, judgement.rate.runs));
   document.paragraph(sentences);
 }
 

@@ -1,8 +1,8 @@
 // The sections of a report, put into words.
 #pragma once
 
-#include "report/evidence/evidence.h"
 #include "report/diagnose/machine.h"
+#include "report/evidence/evidence.h"
 #include "report/reproducer/reproducer.h"
 
 namespace gpu_reduce::report {

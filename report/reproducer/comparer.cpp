@@ -9,7 +9,8 @@
 namespace gpu_reduce::report {
 namespace {
 
-constexpr std::string_view kByValue = R"awk(# Exits with 1 unless the lines of two files say the same, however their numbers are spelt.
+constexpr std::string_view kByValue =
+    R"awk(# Exits with 1 unless the lines of two files say the same, however their numbers are spelt.
 function shape(line, numbers,    count, text) {
   while (match(line, / *([-+]?([0-9]*\.[0-9]+[-+][0-9][0-9][0-9]|([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][-+]?[0-9]+)?|[Nn][Aa][Nn]|[Ii][Nn][Ff](inity|INITY)?)|\*\*+)/)) {
     numbers[++count] = tolower(substr(line, RSTART, RLENGTH))
@@ -46,7 +47,8 @@ std::string blanking(llvm::StringRef shape) {
   const auto parts = llvm::map_range(llvm::split(shape, '#'), [](llvm::StringRef part) {
     return substitute(llvm::Regex::escape(part), "/", "\\/");
   });
-  return fmt::format("s/^{}$/(a line whose numbers change from run to run)/", llvm::join(parts, " *[-+.*#[:alnum:]]+"));
+  return fmt::format("s/^{}$/(a line whose numbers change from run to run)/",
+                     llvm::join(parts, " *[-+.*#[:alnum:]]+"));
 }
 
 }  // namespace
@@ -60,15 +62,18 @@ Comparer comparerFor(const OutputComparison& comparison, const std::string& expe
   if (!comparison.noise().empty())
     comparer.lines += fmt::format("{} {} {}\n", joinCommandLine(sed), expected, actual);
   if (comparison.takesAnyOrder())
-    comparer.lines += fmt::format("LC_ALL=C sort -o {0} {0}; LC_ALL=C sort -o {1} {1}\n", expected, actual);
+    comparer.lines +=
+        fmt::format("LC_ALL=C sort -o {0} {0}; LC_ALL=C sort -o {1} {1}\n", expected, actual);
   if (comparison.comparesValues()) {
     const Tolerance& tolerance = comparison.tolerance();
-    const double relative = std::max(tolerance.relative, tolerance.ulps * std::numeric_limits<double>::epsilon());
+    const double relative =
+        std::max(tolerance.relative, tolerance.ulps * std::numeric_limits<double>::epsilon());
     comparer.program = kByValue;
-    comparer.lines += fmt::format("LC_ALL=C awk -v rtol={} -v atol={} -f {} {} {} && exit 0\n", relative, tolerance.absolute,
-                                  programName, expected, actual);
+    comparer.lines += fmt::format("LC_ALL=C awk -v rtol={} -v atol={} -f {} {} {} && exit 0\n",
+                                  relative, tolerance.absolute, programName, expected, actual);
   }
-  comparer.lines += fmt::format("diff -u --label expected --label actual {} {}\n", expected, actual);
+  comparer.lines +=
+      fmt::format("diff -u --label expected --label actual {} {}\n", expected, actual);
   return comparer;
 }
 

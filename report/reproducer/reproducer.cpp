@@ -4,14 +4,14 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "oracles/execution/program_harness.h"
+#include "oracles/toolchain/nvcc.h"
 #include "reducer/case_writer.h"
+#include "report/diagnose/tools.h"
+#include "report/reproducer/comparer.h"
 #include "report/reproducer/host_file.h"
 #include "support/command_line.h"
 #include "support/temporary_folder.h"
-#include "oracles/execution/program_harness.h"
-#include "oracles/toolchain/nvcc.h"
-#include "report/diagnose/tools.h"
-#include "report/reproducer/comparer.h"
 
 namespace gpu_reduce::report {
 namespace {
@@ -59,7 +59,7 @@ class Script {
   Bench& bench_;
   const Identity& identity_;
   fs::path directory_;
-  std::string top_;  ///< The way there from the working folder.
+  std::string top_;         ///< The way there from the working folder.
   Side suspect_, control_;  ///< With their paths inside the reproducer.
   Reproducer result_;
   std::string script_{kPrologue};
@@ -72,14 +72,16 @@ Script::Script(Bench& bench, Case sent, const Identity& identity)
       top_(relativeTo(sent.setup->workingFolder(), sent.setup->root)) {
   const bool keepsNames = isBuild(sent.setup->good) || isBuild(sent.setup->bad);
   for (Source& source : sent.sources)
-    result_.sources.push_back(source.path = keepsNames || source.kind->isHeader ? source.path : harmless(source.path));
+    result_.sources.push_back(
+        source.path = keepsNames || source.kind->isHeader ? source.path : harmless(source.path));
   Layout layout(sent);
   const bool swapped = bench.suspect().name == layout.good.name;
   suspect_ = swapped ? layout.good : layout.bad;
   control_ = swapped ? layout.bad : layout.good;
   result_.files = std::move(layout.files);
   if (!directory_.empty())
-    say(joinCommandLine({"cd", directory_}), " || exit 2", joinCommandLine({"mkdir", "-p", directory_}) + " && ");
+    say(joinCommandLine({"cd", directory_}), " || exit 2",
+        joinCommandLine({"mkdir", "-p", directory_}) + " && ");
 }
 
 std::string Script::freeName(std::string name) const {
@@ -110,7 +112,8 @@ std::string Script::variablesOf(const Side& side) const {
   Setup setup;
   setup.folder = kCaseFolder;
   std::string text;
-  for (const auto& [name, value] : subject.launch || subject.has(Lang::Cuda) ? side.environment : environmentOf(side, setup))
+  for (const auto& [name, value] :
+       subject.launch || subject.has(Lang::Cuda) ? side.environment : environmentOf(side, setup))
     text += identity_.shellWord(name) + "=" + shellWord(value, top_) + " ";
   return text;
 }
@@ -118,8 +121,11 @@ std::string Script::variablesOf(const Side& side) const {
 std::string Script::shellLine(const Side& side, const Words& words) const {
   // A build may change its folder.
   const std::string top = isBuild(side) ? fmt::format("\"$work/{}\"", side.name) : top_;
-  const auto quote = [&](const std::string& word) { return word == "&&" ? word : shellWord(word, top); };
-  return variablesOf({.environment = side.environment}) + llvm::join(llvm::map_range(words, quote), " ");
+  const auto quote = [&](const std::string& word) {
+    return word == "&&" ? word : shellWord(word, top);
+  };
+  return variablesOf({.environment = side.environment}) +
+         llvm::join(llvm::map_range(words, quote), " ");
 }
 
 void Script::say(const std::string& command, std::string_view after, std::string_view before) {
@@ -133,11 +139,14 @@ std::string Script::build(const Side& side, int statusOnFailure) {
                     folder = directory_.empty() ? copy : copy + "/" + joinCommandLine({directory_});
   script_ += fmt::format("cp -R \"$work/case\" {} || exit 2\n", copy);
   const auto lines = llvm::map_range(side.compile, [&](const std::string& line) {
-    return shellLine(side, splitCommandLine(substitute(line, "{in}", joinCommandLine(result_.sources))));
+    return shellLine(side,
+                     splitCommandLine(substitute(line, "{in}", joinCommandLine(result_.sources))));
   });
-  say(llvm::join(lines, " && "), fmt::format(") || exit {}", statusOnFailure), fmt::format("(cd {} && ", folder));
+  say(llvm::join(lines, " && "), fmt::format(") || exit {}", statusOnFailure),
+      fmt::format("(cd {} && ", folder));
   const std::string output = freeName(side.name);
-  script_ += fmt::format("cp {}/{} {} || exit 2\n", folder, joinCommandLine({side.executable}), output);
+  script_ +=
+      fmt::format("cp {}/{} {} || exit 2\n", folder, joinCommandLine({side.executable}), output);
   return output;
 }
 
@@ -166,7 +175,8 @@ std::string Script::compile(const Side& side, int statusOnFailure) {
                                   subject.launch ? Goal::Kernel : Goal::Program, inputs, output)),
         fmt::format(" || exit {}", statusOnFailure));
     if (isLast && !side.executable.empty())
-      say(joinCommandLine({"mv", side.executable, output}), " || exit 2", fmt::format("[ -e {} ] || ", output));
+      say(joinCommandLine({"mv", side.executable, output}), " || exit 2",
+          fmt::format("[ -e {} ] || ", output));
     inputs = {output};
   }
   return inputs[0];
@@ -233,7 +243,8 @@ Reproducer Script::forProgram() && {
   if (suspect_.run == Device::Gpu)
     script_ += fmt::format(
         "grep -i 'device type nvidia not supported\\|no device found' {} && exit 2\n", wrong);
-  const Comparer comparer = comparerFor(bench_.comparison().ofPrints(), right, wrong, freeName("compare.awk"));
+  const Comparer comparer =
+      comparerFor(bench_.comparison().ofPrints(), right, wrong, freeName("compare.awk"));
   if (!comparer.program.empty())
     add("compare.awk", Blob(comparer.program));
   script_ += comparer.lines;
@@ -274,8 +285,7 @@ Reproducer makeReproducer(Bench& bench, const Case& sent, const Identity& identi
     return Script(bench, sent, identity).forProgram();
   if (bench.subject().sources.size() == 1 && buildsHostCode(bench.suspectAsGiven()) &&
       buildsHostCode(bench.controlAsGiven()))
-    if (Reproducer reproducer =
-            Script(bench, sent, identity).forKernel(/*withChevrons=*/true);
+    if (Reproducer reproducer = Script(bench, sent, identity).forKernel(/*withChevrons=*/true);
         reproducer.proof != Proof::NotShown)
       return reproducer;
   return Script(bench, sent, identity).forKernel(/*withChevrons=*/false);

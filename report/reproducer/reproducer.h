@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "report/diagnose/bench.h"
 #include "reducer/privacy.h"
+#include "report/diagnose/bench.h"
 
 namespace gpu_reduce::report {
 

@@ -8,10 +8,9 @@ namespace gpu_reduce::report {
 
 Signature signatureOf(Bench& bench, const Findings& findings) {
   const Shape shape = gatherEvidence(bench, findings).shape;
-  Signature signature{
-      .culprit = findings.blame.culprit(),
-      .symptom = bench.actual().finished() ? "wrong results" : bench.actual().cause,
-      .title = titleOf(bench, findings, shape)};
+  Signature signature{.culprit = findings.blame.culprit(),
+                      .symptom = bench.actual().finished() ? "wrong results" : bench.actual().cause,
+                      .title = titleOf(bench, findings, shape)};
   for (const Variant& version : findings.variants.versions)
     if (version.result.right())
       signature.curedIn.insert(version.version);

@@ -62,7 +62,8 @@ class RecordedLaunch : public testing::Test {
   /// The buffers after a run.
   std::vector<Words> results() const {
     const Case& recorded = recording.recorded;
-    const Outcome outcome = KernelHarness(*recorded.setup).run(recorded, recorded.setup->good, {}, {});
+    const Outcome outcome =
+        KernelHarness(*recorded.setup).run(recorded, recorded.setup->good, {}, {});
     EXPECT_TRUE(outcome.finished()) << describeEnding(outcome) << text();
     std::vector<Words> buffers;
     for (size_t i = 0; i < outcome.buffers.size(); ++i) {

@@ -5,10 +5,10 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "support/process.h"
 #include "support/temporary_folder.h"
-#include <set>
 
 #define NEEDS(program)              \
   if (findProgram(program).empty()) \
@@ -27,7 +27,8 @@ class CommandTest : public testing::Test {
 
   Command command(Words words) const {
     words.insert(words.begin(), workerProgram("") / "../../bin/gpu-reduce");
-    return {words, folder.path(), {{"TMPDIR", folder / "tmp"}, {"XDG_CACHE_HOME", folder / "cache"}}};
+    return {
+        words, folder.path(), {{"TMPDIR", folder / "tmp"}, {"XDG_CACHE_HOME", folder / "cache"}}};
   }
   Finished gpuReduce(const Words& words) const { return runToEnd(command(words), Seconds(900)); }
 
@@ -71,7 +72,9 @@ class CommandTest : public testing::Test {
   }
 
   /// A C compiler that takes `>>` for `<<`.
-  void writeBadcc(const fs::path& name) const { write(name, readFile("corpus/faulty/badcc"), /*executable=*/true); }
+  void writeBadcc(const fs::path& name) const {
+    write(name, readFile("corpus/faulty/badcc"), /*executable=*/true);
+  }
 
   /// Writes a case with k.ptx, an in.bin of 4096 bytes, and corpus/faulty/miscompile beside them.
   void writeCase(const std::string& ptx, const std::string& tables) const {

@@ -60,7 +60,8 @@ TEST_F(UsersFiles, AnEarlierReportNeverStaysBesideANewResult) {
   reduce({"--report"});
   write("out/notes.txt", "mine");
   reduce();
-  EXPECT_THAT(namesIn("out"), ElementsAre("case.toml", "k.ptx", "miscompile", "notes.txt", "result.json"));
+  EXPECT_THAT(namesIn("out"),
+              ElementsAre("case.toml", "k.ptx", "miscompile", "notes.txt", "result.json"));
 }
 
 TEST_F(UsersFiles, HaveABackupUnderCreduceWhichLeavesTheTestAlone) {
@@ -95,10 +96,11 @@ bad = { compile = "./badcc -I. -Iinclude -DSECRET_MACRO=1 {in} -o {out}", env = 
 )");
   const Finished finished = gpuReduce({"reduce", "case", "-o", "out", "--report"});
   ASSERT_EQ(finished.exit.code, 0) << finished.errors;
-  EXPECT_THAT(allIn("out"), AllOf(Not(HasSubstr("secret")), Not(HasSubstr("SECRET")), Not(HasSubstr("-I.")),
-                                  Not(HasSubstr(folder.path().native()))));
+  EXPECT_THAT(allIn("out"), AllOf(Not(HasSubstr("secret")), Not(HasSubstr("SECRET")),
+                                  Not(HasSubstr("-I.")), Not(HasSubstr(folder.path().native()))));
   for (const std::string& name : namesIn("out"))
-    EXPECT_THAT(finished.output.substr(finished.output.find("What would be sent")), HasSubstr("  " + name + "\n"));
+    EXPECT_THAT(finished.output.substr(finished.output.find("What would be sent")),
+                HasSubstr("  " + name + "\n"));
   fs::remove_all(folder / "case");
   EXPECT_EQ(runToEnd({{"sh", folder / "out/run.sh"}}, Seconds(60)).exit.code, 1);
 }
@@ -114,8 +116,10 @@ TEST_F(Leaks, AKernelLosesItsLongName) {
 
 TEST_F(Leaks, NoFileNamesTheHomeFolderOrTheUser) {
   const fs::path home = folder / "home/ada";
-  writeCase(kernel(fmt::format("\n// gpu-reduce: keep\n// by ada, from {}/k.cu\n// gpu-reduce: end\n{}", home.native(), kSquare)),
-            kLaunch + sidesWith("crash"));
+  writeCase(
+      kernel(fmt::format("\n// gpu-reduce: keep\n// by ada, from {}/k.cu\n// gpu-reduce: end\n{}",
+                         home.native(), kSquare)),
+      kLaunch + sidesWith("crash"));
   fs::create_directories(home);
   fs::rename(folder / "case", home / "case");
   Command ada = command({"reduce", home / "case", "-o", "out", "--report"});
@@ -125,13 +129,15 @@ TEST_F(Leaks, NoFileNamesTheHomeFolderOrTheUser) {
 }
 
 TEST_F(Leaks, AScriptTakesAlongWhatItReadsAndNoMore) {
-  writeCase(kernel(kSquare), std::string(kLaunch) + "[good]\nrun = 'interpreter'\n[bad]\nrun = 'interpreter'\n"
-                                                    "compile = 'sh ../tools/cc.sh {in} {out}'");
+  writeCase(kernel(kSquare), std::string(kLaunch) +
+                                 "[good]\nrun = 'interpreter'\n[bad]\nrun = 'interpreter'\n"
+                                 "compile = 'sh ../tools/cc.sh {in} {out}'");
   write("tools/cc.sh", R"(exec sed -f "${0%/*}/rules" "$1" >"$2")");
   write("tools/rules", "s/mul.hi.s32/mul.hi.u32/");
   write("tools/unrelated", "");
   reduce();
-  EXPECT_THAT(namesIn("out"), ElementsAre("case.toml", "k.ptx", "result.json", "tools/tools/cc.sh", "tools/tools/rules"));
+  EXPECT_THAT(namesIn("out"), ElementsAre("case.toml", "k.ptx", "result.json", "tools/tools/cc.sh",
+                                          "tools/tools/rules"));
 }
 
 using Released = CommandTest;

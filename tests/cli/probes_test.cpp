@@ -32,7 +32,8 @@ std::vector<Probe> allProbes() {
     for (const auto& [from, to] : names)
       line = substitute(line, from, to);
     const Words words = splitCommandLine(line);
-    probes.push_back({line, words[0], words[1], words.size() > 2 ? Words(words.begin() + 2, words.end()) : Words{"."}});
+    probes.push_back({line, words[0], words[1],
+                      words.size() > 2 ? Words(words.begin() + 2, words.end()) : Words{"."}});
   }
   return probes;
 }
@@ -41,7 +42,8 @@ class Probes : public CommandTest, public testing::WithParamInterface<Probe> {
  protected:
   void SetUp() override {
     fs::copy(kProbes / GetParam().folder, folder / "case", fs::copy_options::recursive);
-    const std::string commands = GetParam().line + (fs::exists(folder / "case/case.toml") ? read("case/case.toml") : "");
+    const std::string commands =
+        GetParam().line + (fs::exists(folder / "case/case.toml") ? read("case/case.toml") : "");
     for (const char* program : {"nvcc", "mpif90"})
       if (llvm::StringRef(commands).contains(program) && findProgram(program).empty())
         GTEST_SKIP() << "needs " << program;
@@ -84,9 +86,12 @@ TEST_P(Probes, Hold) {
   }
   nlohmann::json got = verdictIn("case", arguments);
   if (expected == "defined")
-    EXPECT_TRUE(got["verdict"] == "agree" && got["validity"] != "unchecked" && got["wrong"] == "none") << got;
+    EXPECT_TRUE(got["verdict"] == "agree" && got["validity"] != "unchecked" &&
+                got["wrong"] == "none")
+        << got;
   else if (expected == "unblamed")
-    EXPECT_TRUE(got["verdict"] != "error" && (got["wrong"] == "none" || got["wrong"] == "unknown")) << got;
+    EXPECT_TRUE(got["verdict"] != "error" && (got["wrong"] == "none" || got["wrong"] == "unknown"))
+        << got;
   else
     EXPECT_EQ(got["verdict"], expected) << got;
 }

@@ -18,9 +18,12 @@ class Project : public CommandTest {
     writeBadcc("badcc");
     write("case/include/model.h", "int half(int);\nint start(void);\n");
     write("case/src/scale.h", "#define SHIFT 1\n");
-    write("case/src/a/util.c", "#  include \"../scale.h\"\nint half(int x) { return x >> SHIFT; }\n");
+    write("case/src/a/util.c",
+          "#  include \"../scale.h\"\nint half(int x) { return x >> SHIFT; }\n");
     write("case/src/b/util.c", "int start(void) { return START; }\n");
-    write("case/src/main.c", "#include <stdio.h>\n#include <model.h>\nint main(void) { printf(\"%d\\n\", half(start())); }\n");
+    write("case/src/main.c",
+          "#include <stdio.h>\n#include <model.h>\nint main(void) { printf(\"%d\\n\", "
+          "half(start())); }\n");
     write("case/docs/secret.txt", "secret");
   }
 
@@ -40,12 +43,15 @@ src/b/util.o: CFLAGS = -DSTART=8
     return runToEnd(inside, Seconds(900));
   }
 
-  void expectPlainResult(const std::string& good, const std::string& bad, const std::string& executable) const {
+  void expectPlainResult(const std::string& good, const std::string& bad,
+                         const std::string& executable) const {
     const std::string before = allIn("case");
-    const Finished finished = inCase({"reduce", ".", "--good", good, "--bad", bad, "--executable", executable, "-o", "../out"});
+    const Finished finished = inCase(
+        {"reduce", ".", "--good", good, "--bad", bad, "--executable", executable, "-o", "../out"});
     ASSERT_EQ(finished.exit.code, 0) << finished.errors;
     EXPECT_EQ(allIn("case"), before);
-    EXPECT_THAT(namesIn("out"), ElementsAre("case.toml", "result.json", testing::EndsWith(".c"), "tools/badcc"));
+    EXPECT_THAT(namesIn("out"),
+                ElementsAre("case.toml", "result.json", testing::EndsWith(".c"), "tools/badcc"));
     EXPECT_THAT(read("out/case.toml"), Not(HasSubstr("make")));
     fs::remove_all(folder / "case");
     fs::remove(folder / "badcc");
@@ -60,10 +66,12 @@ TEST_F(Project, SourcesAreFoldersOrPatternsAndIncludesAreFound) {
     write("case/case.toml", fmt::format(R"(sources = [{}]
 good.compile = "gcc -Iinclude -DSTART=8"
 bad.compile = "../badcc -Iinclude -DSTART=8 {{in}} -o {{out}}"
-)", sources));
+)",
+                                        sources));
     fs::remove_all(folder / "out");
     EXPECT_EQ(reduce({"--time-limit", "0", "--remove-pass", "trim"})["verdict"], "mismatch");
-    EXPECT_THAT(namesIn("out"), testing::IsSupersetOf({"src/a/util.c", "src/b/util.c", "src/scale.h", "include/model.h"}));
+    EXPECT_THAT(namesIn("out"), testing::IsSupersetOf({"src/a/util.c", "src/b/util.c",
+                                                       "src/scale.h", "include/model.h"}));
     EXPECT_THAT(allIn("out"), Not(HasSubstr("secret")));
   }
 }
@@ -75,8 +83,9 @@ TEST_F(Project, LeavesMakeBehind) {
 
 TEST_F(Project, RebuildsOnlyWhatChangesWhileItKeepsItsBuild) {
   writeMakefile();
-  const Finished finished = inCase({"reduce", ".", "--good", "make CC=gcc", "--bad", "make CC=../badcc", "--executable", "model",
-                                    "-o", "../out", "--remove-pass", "trim", "--report"});
+  const Finished finished =
+      inCase({"reduce", ".", "--good", "make CC=gcc", "--bad", "make CC=../badcc", "--executable",
+              "model", "-o", "../out", "--remove-pass", "trim", "--report"});
   ASSERT_EQ(finished.exit.code, 0) << finished.errors;
   const std::string lines = read("log");
   const auto times = [&](const char* words) { return llvm::StringRef(lines).count(words); };
@@ -103,21 +112,29 @@ target_link_libraries(model parts)
 TEST_F(Project, IsBuiltAfreshThoughItHoldsAnOldBuild) {
   writeMakefile();
   ASSERT_TRUE(runToEnd({{"make", "CC=gcc"}, folder / "case"}, Seconds(60)).succeeded());
-  EXPECT_EQ(inCase({"check", ".", "--good", "make CC=gcc", "--bad", "make CC=../badcc", "--executable", "model"}).exit.code, 0);
+  EXPECT_EQ(inCase({"check", ".", "--good", "make CC=gcc", "--bad", "make CC=../badcc",
+                    "--executable", "model"})
+                .exit.code,
+            0);
 }
 
 TEST_F(Project, IsCheckedWithTheFlagsOfEachFile) {
   writeMakefile();
-  write("case/src/b/util.c", "int start(void) {\n  int a[4] = {0}, i = START;\n  return a[i];\n}\n");
-  const Finished finished = inCase({"check", ".", "--good", "make CC=gcc", "--bad", "make CC=../badcc", "--executable", "model"});
+  write("case/src/b/util.c",
+        "int start(void) {\n  int a[4] = {0}, i = START;\n  return a[i];\n}\n");
+  const Finished finished = inCase({"check", ".", "--good", "make CC=gcc", "--bad",
+                                    "make CC=../badcc", "--executable", "model"});
   EXPECT_EQ(finished.exit.code, 3);
   EXPECT_THAT(finished.output, HasSubstr("src/b/util.c:3"));
 }
 
 TEST_F(Project, SaysWhatABuildLacks) {
   writeMakefile();
-  EXPECT_THAT(inCase({"check", ".", "--good", "make", "--bad", "make"}).errors, HasSubstr("--executable"));
-  EXPECT_THAT(inCase({"check", ".", "--good", "make", "--bad", "make", "--executable", "other"}).errors, HasSubstr("did not write other"));
+  EXPECT_THAT(inCase({"check", ".", "--good", "make", "--bad", "make"}).errors,
+              HasSubstr("--executable"));
+  EXPECT_THAT(
+      inCase({"check", ".", "--good", "make", "--bad", "make", "--executable", "other"}).errors,
+      HasSubstr("did not write other"));
 }
 
 using Lines = CommandTest;
@@ -131,7 +148,8 @@ run = "interpreter"
 compile = "../old/bin/fold {in} {out}"
 )");
   write("new/bin/fold", "#!/bin/sh\ncp \"$1\" \"$2\"\n", /*executable=*/true);
-  write("old/bin/fold", "#!/bin/sh\nsed s/mul.hi.s32/mul.hi.u32/ \"$1\" >\"$2\"\n", /*executable=*/true);
+  write("old/bin/fold", "#!/bin/sh\nsed s/mul.hi.s32/mul.hi.u32/ \"$1\" >\"$2\"\n",
+        /*executable=*/true);
   reduce();
   fs::remove_all(folder / "old");
   fs::remove_all(folder / "new");
@@ -145,13 +163,17 @@ TEST_F(Lines, OfNvccAreTakenAsABuildPrintsThem) {
   write("includes.rsp", "-Iinclude\n");
   write("k.o", "mine");
   for (const std::string line :
-       {"nvcc -DA,B=1 -Iinclude -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90",
+       {"nvcc -DA,B=1 -Iinclude -gencode arch=compute_80,code=sm_80 -gencode "
+        "arch=compute_90,code=sm_90",
         "nvcc -forward-unknown-to-host-compiler -DA -DB --options-file includes.rsp "
-        "'--generate-code=arch=compute_90,code=[compute_90,sm_90]' -MD -MT k.o -MF k.o.d -x cu -c src/k.cu -o k.o",
+        "'--generate-code=arch=compute_90,code=[compute_90,sm_90]' -MD -MT k.o -MF k.o.d -x cu -c "
+        "src/k.cu -o k.o",
         "ccache nvcc -Xcompiler -DA,-DB,-Wall -I include -arch=sm_90 -c src/k.cu -o k.o"}) {
-    const Finished finished = gpuReduce({"check", "src/k.cu", "--good", line + " -G", "--bad", line, "--good-run", "interpreter",
-                                         "--bad-run", "interpreter", "--block", "1", "--arg", "zeros:16"});
-    EXPECT_THAT(finished.output, AllOf(HasSubstr("agree"), HasSubstr("interpreted"))) << line << finished.errors;
+    const Finished finished =
+        gpuReduce({"check", "src/k.cu", "--good", line + " -G", "--bad", line, "--good-run",
+                   "interpreter", "--bad-run", "interpreter", "--block", "1", "--arg", "zeros:16"});
+    EXPECT_THAT(finished.output, AllOf(HasSubstr("agree"), HasSubstr("interpreted")))
+        << line << finished.errors;
   }
   EXPECT_EQ(read("k.o"), "mine");
   EXPECT_FALSE(fs::exists(folder / "k.o.d"));
@@ -159,8 +181,11 @@ TEST_F(Lines, OfNvccAreTakenAsABuildPrintsThem) {
 
 TEST_F(Lines, AFlagOfUnknownMeaningKeepsTheReferenceFromAccusing) {
   write("nvc", "#!/bin/sh\nshift\nexec gcc -DSIZE=8 \"$@\"\n", /*executable=*/true);
-  write("a.c", "#ifndef SIZE\n#define SIZE 1\n#endif\nint a[SIZE];\nint main(int n, char** v) { return a[n + 1]; }\n");
-  const Finished finished = gpuReduce({"check", "a.c", "--good", "./nvc -Mlarge", "--bad", "./nvc -Mlarge -O2"});
+  write("a.c",
+        "#ifndef SIZE\n#define SIZE 1\n#endif\nint a[SIZE];\nint main(int n, char** v) { return "
+        "a[n + 1]; }\n");
+  const Finished finished =
+      gpuReduce({"check", "a.c", "--good", "./nvc -Mlarge", "--bad", "./nvc -Mlarge -O2"});
   EXPECT_EQ(finished.exit.code, 1) << finished.output;
   EXPECT_THAT(finished.output, AllOf(HasSubstr("unchecked"), HasSubstr("-Mlarge")));
 }

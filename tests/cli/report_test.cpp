@@ -82,9 +82,15 @@ TEST_F(Report, RunsAProgramsReproducerAndFillsInGccsForm) {
 TEST_F(Report, ComparesFortransNumbersAsCheckDoes) {
   write("case/a.F90", "print '(f8.' // DIGITS // ')', 1.5\nprint '(i0)', ishft(8, -1)\nend\n");
   const auto compiler = [&](const char* name, const char* digits, const char* edit) {
-    write(fs::path("case") / name, fmt::format("#!/bin/sh\nsed '{}' \"$1\" >b.F90 && gfortran '-DDIGITS=\"{}\"' b.F90 -o \"$2\"\n", edit, digits), /*executable=*/true);
+    write(fs::path("case") / name,
+          fmt::format(
+              "#!/bin/sh\nsed '{}' \"$1\" >b.F90 && gfortran '-DDIGITS=\"{}\"' b.F90 -o \"$2\"\n",
+              edit, digits),
+          /*executable=*/true);
   };
-  write("case/case.toml", "sources = ['a.F90']\ngood.compile = './old {in} {out}'\nbad.compile = './new {in} {out}'\n");
+  write(
+      "case/case.toml",
+      "sources = ['a.F90']\ngood.compile = './old {in} {out}'\nbad.compile = './new {in} {out}'\n");
   compiler("old", "2", "");
   compiler("new", "4", "s/-1/1/");
   EXPECT_THAT(reportOn("case"), AllOf(HasSubstr("showed the bug"), Not(HasSubstr("interpreter"))));

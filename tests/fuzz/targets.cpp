@@ -29,7 +29,8 @@ void interpretPtx(const Blob& input) {
   for (const uint32_t parameter : kernel->parameters) {
     const uint64_t size = std::min<uint64_t>(module.variables[parameter].bytes(), 64);
     const bool isBuffer = size == sizeof(uint64_t);
-    launch.arguments.push_back({.isBuffer = isBuffer, .bytes = Blob(std::string(isBuffer ? 8192 : size, '\1'))});
+    launch.arguments.push_back(
+        {.isBuffer = isBuffer, .bytes = Blob(std::string(isBuffer ? 8192 : size, '\1'))});
   }
   ptx::interpret(module, launch, {.stepLimit = 1 << 15, .variant = uint32_t(input.size() % 3)});
 }

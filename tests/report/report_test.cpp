@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "oracles/execution/kernel_name.h"
-#include "report/document.h"
-#include "report/triage/groups.h"
 #include "reducer/privacy.h"
+#include "report/document.h"
 #include "report/evidence/sass.h"
 #include "report/evidence/shape.h"
+#include "report/triage/groups.h"
 
 namespace gpu_reduce::report {
 namespace {

@@ -6,9 +6,9 @@
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
+#include "languages/cxx/worker/users_macros.h"
 #include "support/command_line.h"
 #include "support/error.h"
-#include "languages/cxx/worker/users_macros.h"
 
 namespace gpu_reduce::cxx {
 namespace {

@@ -15,11 +15,11 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "languages/cxx/worker/approximations.h"
 #include "languages/cxx/worker/diagnostics.h"
 #include "languages/cxx/worker/frontend.h"
 #include "languages/cxx/worker/marker.h"
 #include "support/error.h"
-#include "languages/cxx/worker/approximations.h"
 
 namespace gpu_reduce::cxx {
 namespace {

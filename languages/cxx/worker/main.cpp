@@ -4,9 +4,9 @@
 
 #include "languages/cxx/lowering.h"
 #include "languages/cxx/requests.h"
-#include "support/wire.h"
 #include "languages/cxx/worker/frontend.h"
 #include "support/channel.h"
+#include "support/wire.h"
 
 namespace gpu_reduce::cxx {
 namespace {
@@ -18,9 +18,10 @@ struct Service {
 
 template <typename Request>
 constexpr Service serviceFor() {
-  return {Request::kName, [](wire::Reader& request, Frontend& frontend) {
-            return wire::encoded<typename Request::Reply>(answer(request.read<Request>(), frontend));
-          }};
+  return {
+      Request::kName, [](wire::Reader& request, Frontend& frontend) {
+        return wire::encoded<typename Request::Reply>(answer(request.read<Request>(), frontend));
+      }};
 }
 
 constexpr Service kServices[] = {

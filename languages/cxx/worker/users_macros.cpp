@@ -44,7 +44,10 @@ class Disguise : public clang::PPCallbacks {
       return;
     if (!shown)
       preprocessor_.appendMacroDirective(
-          macro, std::construct_at(preprocessor_.getPreprocessorAllocator().Allocate<clang::UndefMacroDirective>(), place));
+          macro,
+          std::construct_at(
+              preprocessor_.getPreprocessorAllocator().Allocate<clang::UndefMacroDirective>(),
+              place));
     else if (clang::MacroInfo* definition = history->getMacroInfo())
       preprocessor_.appendDefMacroDirective(macro, definition, place);
   }

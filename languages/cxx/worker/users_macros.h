@@ -9,8 +9,8 @@ class PreprocessorOptions;
 
 namespace gpu_reduce::cxx {
 
-/// Clang includes more of the toolkit than nvcc does, and a macro such as N breaks that. So those of
-/// the command line come after it, unless they are there to configure it.
+/// Clang includes more of the toolkit than nvcc does, and a macro such as N breaks that. So those
+/// of the command line come after it, unless they are there to configure it.
 void deferUsersMacros(clang::PreprocessorOptions& options);
 
 /// If the command line defines __NVCC__, the user's files see nvcc's macros and not Clang's. System

@@ -1,10 +1,10 @@
 // gpu-reduce-flang: outlines the files that languages/fortran/parser.h asks for, until its parent
 // goes.
 
-#include "support/wire.h"
 #include "languages/fortran/worker/syntax.h"
 #include "support/channel.h"
 #include "support/files.h"
+#include "support/wire.h"
 
 namespace gpu_reduce::fortran {
 namespace {

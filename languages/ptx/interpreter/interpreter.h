@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "languages/ptx/syntax.h"
-#include "support/overlay.h"
 #include "support/launch.h"
+#include "support/overlay.h"
 
 namespace gpu_reduce::ptx {
 

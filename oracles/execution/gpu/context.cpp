@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "languages/ptx/parser.h"
-#include "oracles/toolchain/artifact.h"
 #include "oracles/execution/gpu/service_kernels.h"
+#include "oracles/toolchain/artifact.h"
 #include "support/error.h"
 
 namespace gpu_reduce::gpu {

@@ -13,7 +13,7 @@ using Address = uint64_t;
 
 constexpr Result kSuccess = 0, kNotReady = 600;
 constexpr int kMultiprocessorCount = 16, kLargestSharedMemory = 97;  ///< Of a device.
-constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;  ///< Likewise.
+constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;          ///< Likewise.
 constexpr int kDynamicSharedLimit = 8;                               ///< Of a function.
 constexpr int kErrorLog = 5, kErrorLogSize = 6;                      ///< Options of the JIT.
 

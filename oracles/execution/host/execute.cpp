@@ -1,5 +1,6 @@
 #include "oracles/execution/host/execute.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <re2/re2.h>
 
 #include <cstring>
@@ -7,7 +8,6 @@
 
 #include "support/error.h"
 #include "support/temporary_folder.h"
-#include <llvm/ADT/STLExtras.h>
 
 namespace gpu_reduce {
 namespace {
@@ -21,8 +21,10 @@ bool loadedDriver(const fs::path& logs) {
 
 }  // namespace
 
-Execution executionOf(const Case& program, Blob image, Environment variables, Fill fill, Seconds timeLimit) {
-  Execution execution{std::move(image), std::move(variables), fill, timeLimit, program.setup->invocation, program};
+Execution executionOf(const Case& program, Blob image, Environment variables, Fill fill,
+                      Seconds timeLimit) {
+  Execution execution{std::move(image), std::move(variables),      fill,
+                      timeLimit,        program.setup->invocation, program};
   execution.site.isWatched = false;
   return execution;
 }
@@ -46,8 +48,10 @@ Outcome execute(const Execution& execution, const std::stop_token& stop) {
   command.environment.insert({
       // glibc fills new memory with the complement of this.
       {"MALLOC_PERTURB_", execution.fill == Fill::Zero ? "255" : "85"},
-      {"ASAN_OPTIONS", fmt::format("verify_asan_link_order=0:detect_leaks=0:max_malloc_fill_size={}:malloc_fill_byte={}",
-                                   1 << 30, execution.fill == Fill::Zero ? 0 : 0xAA)},
+      {"ASAN_OPTIONS",
+       fmt::format(
+           "verify_asan_link_order=0:detect_leaks=0:max_malloc_fill_size={}:malloc_fill_byte={}",
+           1 << 30, execution.fill == Fill::Zero ? 0 : 0xAA)},
       {"LD_DEBUG", "files"},
       {"LD_DEBUG_OUTPUT", logs / "loader"},
   });
@@ -62,7 +66,8 @@ Outcome execute(const Execution& execution, const std::stop_token& stop) {
                   .errors = tree.withoutCopies(std::move(finished.errors)),
                   .status = finished.exit.code,
                   .device = loadedDriver(logs.path()) ? Device::Gpu : Device::Host,
-                  .time = finished.time, .reads = tree.takeReads()};
+                  .time = finished.time,
+                  .reads = tree.takeReads()};
   if (finished.timedOut) {
     outcome.ending = Outcome::Ending::Hung;
     outcome.cause = "it runs far too long";

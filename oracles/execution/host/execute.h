@@ -23,12 +23,14 @@ struct Execution {
   Files libraries;  ///< Shared ones that the image needs, by name.
 
   static auto fields(auto& self) {
-    return std::tie(self.image, self.environment, self.fill, self.timeLimit, self.invocation, self.site, self.libraries);
+    return std::tie(self.image, self.environment, self.fill, self.timeLimit, self.invocation,
+                    self.site, self.libraries);
   }
 };
 
 /// With the input and the files of the case. It is not watched.
-Execution executionOf(const Case& program, Blob image, Environment variables, Fill fill, Seconds timeLimit);
+Execution executionOf(const Case& program, Blob image, Environment variables, Fill fill,
+                      Seconds timeLimit);
 
 /// A signal is a fault; any exit status is a finish. The outcome's device is the GPU if the program
 /// loaded its driver, and else the host.

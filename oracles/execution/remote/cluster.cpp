@@ -128,12 +128,14 @@ Reply Cluster::run(const Environment& variables, const Request& request,
 
 Findings Cluster::sanitize(const Environment& variables, const Request& request,
                            const std::stop_token& stop) {
-  return wire::decoded<Findings>(submit({Job::Kind::Sanitizer, 0, variables}, bodyOf(request), {}, stop));
+  return wire::decoded<Findings>(
+      submit({Job::Kind::Sanitizer, 0, variables}, bodyOf(request), {}, stop));
 }
 
 Outcome Cluster::execute(const Execution& execution, const std::stop_token& stop) {
-  return wire::decoded<Outcome>(submit({.kind = Job::Kind::Program, .body = wire::encoded(execution)}, {},
-                              execution.timeLimit, stop));
+  return wire::decoded<Outcome>(
+      submit({.kind = Job::Kind::Program, .body = wire::encoded(execution)}, {},
+             execution.timeLimit, stop));
 }
 
 }  // namespace gpu_reduce::gpu

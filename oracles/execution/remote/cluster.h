@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "oracles/execution/remote/link.h"
 #include "oracles/execution/pool.h"
+#include "oracles/execution/remote/link.h"
 
 namespace gpu_reduce::gpu {
 
@@ -18,8 +18,7 @@ class Cluster final : public Pool {
   Cluster(const std::vector<std::string>& launchers, const std::vector<std::string>& worker);
 
   void warmUp(const Environment& /*variables*/) override {}
-  Presence presence(const Environment& variables,
-                                     const std::stop_token& stop) override;
+  Presence presence(const Environment& variables, const std::stop_token& stop) override;
   Reply run(const Environment& variables, const Request& request,
             const std::stop_token& stop) override;
   Findings sanitize(const Environment& variables, const Request& request,

@@ -22,8 +22,7 @@ struct Job {
   Environment variables;
   std::string body;  ///< A Request or an Execution.
 
-  static auto fields(auto& self) {
- return std::tie(self.kind, self.id, self.variables, self.body); }
+  static auto fields(auto& self) { return std::tie(self.kind, self.id, self.variables, self.body); }
 };
 
 struct Result {

@@ -8,8 +8,8 @@
 #include <future>
 #include <thread>
 
-#include "oracles/execution/remote/jobs.h"
 #include "oracles/execution/pool.h"
+#include "oracles/execution/remote/jobs.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 
@@ -59,7 +59,9 @@ Work Node::prepare(Job job) {
     };
   const Request request = decodeRequest(body, memory_);
   if (job.kind == Job::Kind::Sanitizer)
-    return [=, this](const auto& stop) { return wire::encoded(pool_.sanitize(variables, request, stop)); };
+    return [=, this](const auto& stop) {
+      return wire::encoded(pool_.sanitize(variables, request, stop));
+    };
   return [=, this](const auto& stop) {
     const Reply reply = pool_.run(variables, request, stop);
     if (reply.error == kWorkerDied)

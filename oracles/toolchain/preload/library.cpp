@@ -78,7 +78,8 @@ void note(Event event, int folder, const char* path) {
   const int error = errno;
   char start[PATH_MAX] = "", whole[2 * PATH_MAX];
   if (path[0] != '/') {
-    snprintf(whole, sizeof whole, folder == AT_FDCWD ? "/proc/self/cwd" : "/proc/self/fd/%d", folder);
+    snprintf(whole, sizeof whole, folder == AT_FDCWD ? "/proc/self/cwd" : "/proc/self/fd/%d",
+             folder);
     readLink(whole, start);
   }
   snprintf(whole, sizeof whole, "%s%s%s", start, path[0] == '/' ? "" : "/", path);
@@ -150,13 +151,13 @@ void noteLook(Word result, Word folder, Word path) {
 }  // namespace
 
 // The symbol is named apart from the function, which thus need not have the C library's type.
-#define GPU_REDUCE_WRAP(name, afterwards)                                       \
-  Word wrap##name(Word a, Word b, Word c, Word d, Word e) asm(#name);           \
-  Word wrap##name(Word a, Word b, Word c, Word d, Word e) {                     \
+#define GPU_REDUCE_WRAP(name, afterwards)                                         \
+  Word wrap##name(Word a, Word b, Word c, Word d, Word e) asm(#name);             \
+  Word wrap##name(Word a, Word b, Word c, Word d, Word e) {                       \
     static const auto real = reinterpret_cast<Function>(dlsym(RTLD_NEXT, #name)); \
-    const Word result = real(a, b, c, d, e);                                    \
-    afterwards;                                                                 \
-    return result;                                                              \
+    const Word result = real(a, b, c, d, e);                                      \
+    afterwards;                                                                   \
+    return result;                                                                \
   }
 #define GPU_REDUCE_WRAP_BOTH(name, afterwards) \
   GPU_REDUCE_WRAP(name, afterwards) GPU_REDUCE_WRAP(name##64, afterwards)

@@ -5,12 +5,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <re2/re2.h>
 
+#include "languages/cxx/lowering.h"
+#include "oracles/validity/host/host_steps.h"
 #include "oracles/validity/host/intent_out.h"
 #include "support/command_line.h"
-#include "support/temporary_folder.h"
-#include "oracles/validity/host/host_steps.h"
-#include "languages/cxx/lowering.h"
 #include "support/error.h"
+#include "support/temporary_folder.h"
 
 namespace gpu_reduce {
 namespace {
@@ -43,7 +43,9 @@ void CheckedHost::calibrate(const Case& original, const std::stop_token& stop) {
   });
   // Half of a small program's build goes into GNU ld, so each build is first tried with gold.
   const bool hasGold = !isCuda && !findProgram("ld.gold").empty();
-  const auto links = [&] { return buildLeniently(original, stop).stage == HostBuild::Stage::Linked; };
+  const auto links = [&] {
+    return buildLeniently(original, stop).stage == HostBuild::Stage::Linked;
+  };
   for (const bool sanitizes : {true, false}) {
     for (int needsGcc = 0; needsGcc <= hasClang; ++needsGcc) {
       for (int gold = hasGold; gold >= 0; --gold) {
@@ -88,14 +90,17 @@ HostBuild CheckedHost::buildLeniently(const Case& original, const std::stop_toke
 HostBuild CheckedHost::build(const Case& candidate, Fill fill, const std::stop_token& stop) {
   const Case filled = flang_ ? withFilledOutputs(candidate, fill, *flang_) : candidate;
   Hasher hasher;
-  hasher.add(filled.sourcesHash()).add(fill == Fill::Zero).add(recipe_.needsGcc).add(recipe_.linksWithGold);
+  hasher.add(filled.sourcesHash())
+      .add(fill == Fill::Zero)
+      .add(recipe_.needsGcc)
+      .add(recipe_.linksWithGold);
   hasher.add(candidate.setup->libraries).add(hashOf(candidate.setup->included));
   const Hash key =
       hasher.add(recipe_.sanitizesWith(fill)).add(llvm::join(recipe_.warnings, " ")).finish();
   if (const std::optional<HostBuild> known = builds_.find(key))
     return *known;
   HostBuild result = candidate.has(Lang::Cuda) ? buildCuda(candidate, fill, stop)
-                                             : buildWithCommand(filled, fill, stop);
+                                               : buildWithCommand(filled, fill, stop);
   builds_.insert(key, result, result.image.size());
   return result;
 }
@@ -104,12 +109,12 @@ HostBuild CheckedHost::buildWithCommand(const Case& candidate, Fill fill,
                                         const std::stop_token& stop) {
   // At any other level, GCC reasons the fill away. A program that is loaded at a fixed address
   // never collides with the sanitizer's memory.
-  HostOptions options{
-      .needsGcc = recipe_.needsGcc,
-      .all = splitCommandLine(fmt::format("-O0 -g1 -no-pie {} -W{}", recipe_.sanitizesWith(fill) ? kSanitizers : "",
-                                          llvm::join(recipe_.warnings, " -W"))),
-      .fortran = splitCommandLine(kFortranFills[fill == Fill::Zero]),
-      .others = splitCommandLine(kCFills[fill == Fill::Zero])};
+  HostOptions options{.needsGcc = recipe_.needsGcc,
+                      .all = splitCommandLine(fmt::format(
+                          "-O0 -g1 -no-pie {} -W{}", recipe_.sanitizesWith(fill) ? kSanitizers : "",
+                          llvm::join(recipe_.warnings, " -W"))),
+                      .fortran = splitCommandLine(kFortranFills[fill == Fill::Zero]),
+                      .others = splitCommandLine(kCFills[fill == Fill::Zero])};
   if (recipe_.linksWithGold)
     options.link = {"-fuse-ld=gold"};
   try {
@@ -146,9 +151,11 @@ HostBuild CheckedHost::buildCuda(const Case& candidate, Fill fill, const std::st
     result.stage = HostBuild::Stage::Compiled;
     link.words.push_back(workerProgram("libgpu-reduce-runtime.so"));
     // With NVIDIA's own libraries, what the stand-in lacks would go unnoticed.
-    llvm::copy_if(candidate.setup->libraries, std::back_inserter(link.words), [](const std::string& word) {
-      return RE2::FullMatch(word, "-L/.*|-l.*|/.*") && !RE2::PartialMatch(word, "^-l(cu|nv)|/lib(cu|nv)[^/]*$");
-    });
+    llvm::copy_if(candidate.setup->libraries, std::back_inserter(link.words),
+                  [](const std::string& word) {
+                    return RE2::FullMatch(word, "-L/.*|-l.*|/.*") &&
+                           !RE2::PartialMatch(word, "^-l(cu|nv)|/lib(cu|nv)[^/]*$");
+                  });
     const Finished linked = runToEnd(link, Seconds(60), stop);
     if (linked.succeeded())
       return {HostBuild::Stage::Linked, Blob(readFile(folder / "program"))};

@@ -10,8 +10,8 @@
 
 #include "languages/cxx/clang.h"
 #include "languages/fortran/parser.h"
-#include "oracles/toolchain/compiler.h"
 #include "oracles/execution/host/execute.h"
+#include "oracles/toolchain/compiler.h"
 
 namespace gpu_reduce {
 

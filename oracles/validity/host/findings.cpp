@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "support/files.h"
-#include <ranges>
 #include <algorithm>
+#include <ranges>
+
+#include "support/files.h"
 
 namespace gpu_reduce {
 namespace {

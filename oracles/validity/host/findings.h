@@ -8,7 +8,8 @@
 
 namespace gpu_reduce {
 
-/// The source that a compiler or a sanitizer calls so, by a path that may start anywhere. Null if none.
+/// The source that a compiler or a sanitizer calls so, by a path that may start anywhere. Null if
+/// none.
 const Source* sourceAt(const fs::path& path, const Case& program);
 
 /// In the standard error of a checked build of the case.

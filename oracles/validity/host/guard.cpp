@@ -3,13 +3,15 @@
 namespace gpu_reduce {
 
 void HostGuard::describe(const CheckedRun& checked, Examination& examination) const {
-  examination.validity = examination.subject.has(Lang::Cuda) ? Validity::Interpreted : Validity::Sanitized;
+  examination.validity =
+      examination.subject.has(Lang::Cuda) ? Validity::Interpreted : Validity::Sanitized;
   if (checked.finding)
     return examination.accuse(*checked.finding);
   if (!checked.known())
     examination.doubt(Note::Kind::Unchecked, "not checked: " + checked.obstacle);
   else if (examination.expected = checked.outcome; !reference_.sanitizes())
-    examination.doubt(Note::Kind::Unchecked, "the host's sanitizers are not installed, or do not run here");
+    examination.doubt(Note::Kind::Unchecked,
+                      "the host's sanitizers are not installed, or do not run here");
   for (const cxx::Doubt& doubt : reference_.doubts())
     examination.doubt(Note::Kind::Doubt, doubt.message);
   examination.steps = checked.steps;

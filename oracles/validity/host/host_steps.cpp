@@ -17,8 +17,11 @@ Words commandFor(const Source& unit, const HostOptions& options) {
   if (isFortran && own.empty())
     llvm::append_values(words, "-ffree-line-length-none", "-fallow-argument-mismatch");
   for (const std::string& flag : unit.flags.words)
-    words.push_back(flag.starts_with("--cuda-path=") ? "-isystem" + flag.substr(flag.find('=') + 1) + "/include" : flag);
-  std::erase_if(words, [](const std::string& flag) { return flag.starts_with("--cuda-gpu-arch="); });
+    words.push_back(flag.starts_with("--cuda-path=")
+                        ? "-isystem" + flag.substr(flag.find('=') + 1) + "/include"
+                        : flag);
+  std::erase_if(words,
+                [](const std::string& flag) { return flag.starts_with("--cuda-gpu-arch="); });
   if (!(keepsOwn && isClang))
     words.emplace_back("-foffload=disable");
   llvm::append_range(words, options.all);
@@ -26,7 +29,9 @@ Words commandFor(const Source& unit, const HostOptions& options) {
   return words;
 }
 
-std::string argumentFor(const Source& unit) { return unit.path.starts_with('-') ? "./" + unit.path : unit.path; }
+std::string argumentFor(const Source& unit) {
+  return unit.path.starts_with('-') ? "./" + unit.path : unit.path;
+}
 
 }  // namespace
 
@@ -45,7 +50,8 @@ std::vector<Step> hostSteps(const Case& program, const HostOptions& options) {
     units = {program.sources[0]};
 
   // The compiler of the last language knows the libraries of all but C++.
-  const Source& lead = std::ranges::max(units, {}, [](const Source& unit) { return unit.kind->language; });
+  const Source& lead =
+      std::ranges::max(units, {}, [](const Source& unit) { return unit.kind->language; });
   std::vector<Step> steps;
   Step link{.words = commandFor(lead, options), .output = "checked.out"};
   if (units.size() == 1) {
@@ -53,14 +59,16 @@ std::vector<Step> hostSteps(const Case& program, const HostOptions& options) {
   } else {
     link.words = CompilerLine(link.words).without({CompilerLine::Role::Language}).words();
     for (const Source& unit : units) {
-      Step& step = steps.emplace_back(Step{"", commandFor(unit, options), {unit.path}, objectFor(unit.path)});
+      Step& step = steps.emplace_back(
+          Step{"", commandFor(unit, options), {unit.path}, objectFor(unit.path)});
       llvm::append_values(step.words, "-c", argumentFor(unit), "-o", step.output);
       link.words.push_back(step.output);
     }
   }
   llvm::append_range(link.words, libraries);
   llvm::append_range(link.words, options.link);
-  if (program.has(Lang::Fortran) && llvm::any_of(units, [](const Source& unit) { return unit.is(Lang::Cxx); }))
+  if (program.has(Lang::Fortran) &&
+      llvm::any_of(units, [](const Source& unit) { return unit.is(Lang::Cxx); }))
     link.words.emplace_back("-lstdc++");
   llvm::append_values(link.words, "-lm", "-o", link.output);
   steps.push_back(std::move(link));

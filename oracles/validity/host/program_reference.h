@@ -4,9 +4,9 @@
 #include <optional>
 #include <stop_token>
 
+#include "oracles/output.h"
 #include "oracles/validity/host/checked_host.h"
 #include "oracles/validity/host/findings.h"
-#include "oracles/output.h"
 #include "oracles/validity/host/stand_in.h"
 
 namespace gpu_reduce {

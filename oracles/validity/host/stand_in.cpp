@@ -8,8 +8,8 @@
 
 #include "oracles/validity/host/runtime/protocol.h"
 #include "support/cancellation.h"
-#include "support/temporary_folder.h"
 #include "support/channel.h"
+#include "support/temporary_folder.h"
 
 namespace gpu_reduce {
 namespace {
@@ -108,13 +108,14 @@ std::vector<Case> cudaUnitsOf(const Case& program) {
     if (!source.isUnit() || !source.is(Lang::Cuda))
       continue;
     Case& unit = units.emplace_back(Case{{source}, {}, program.setup});
-    std::ranges::copy_if(program.sources, std::back_inserter(unit.sources), [](const Source& any) { return any.kind->isHeader; });
+    std::ranges::copy_if(program.sources, std::back_inserter(unit.sources),
+                         [](const Source& any) { return any.kind->isHeader; });
   }
   return units;
 }
 
 StandInRun runWithStandIn(const Case& program, Execution execution, CheckedBuilder& builder,
-                   const Launcher& launcher, const std::stop_token& stop) {
+                          const Launcher& launcher, const std::stop_token& stop) {
   std::vector<CudaUnit> units;
   for (const Case& unit : cudaUnitsOf(program))
     units.push_back({unit, builder.build(unit, /*withSites=*/false, stop)});

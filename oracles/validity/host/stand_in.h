@@ -23,6 +23,6 @@ std::vector<Case> cudaUnitsOf(const Case& program);
 
 /// The launcher is called on another thread, for one launch at a time.
 StandInRun runWithStandIn(const Case& program, Execution execution, CheckedBuilder& builder,
-                   const Launcher& launcher, const std::stop_token& stop);
+                          const Launcher& launcher, const std::stop_token& stop);
 
 }  // namespace gpu_reduce

@@ -21,7 +21,8 @@ Build StandInHarness::build(const Case& candidate, const Side& side, const Attem
     all.reads += ProgramHarness::build(candidate, side, attempt, stop).reads;
   for (Case& unit : cudaUnitsOf(candidate)) {
     unit.launch.emplace();
-    const Build one = kernels_.build(unit, sideForKernels(side, unit.sources[0], *unit.setup), attempt, stop);
+    const Build one =
+        kernels_.build(unit, sideForKernels(side, unit.sources[0], *unit.setup), attempt, stop);
     all.reads += one.reads;
     all.time += one.time;
     all.failure = all.failure ? all.failure : one.failure;
@@ -45,7 +46,8 @@ Outcome StandInHarness::run(const Case& candidate, const Side& side, const Attem
   const auto launcher = [&](const Case& one) { return launch(one, side, attempt, stop); };
   StandInRun result = reference_.runWith(candidate, launcher, stop);
   if (!result.obstacle.empty())
-    return {Outcome::Ending::Rejected, "the stand-in for the CUDA runtime cannot run it", result.obstacle};
+    return {Outcome::Ending::Rejected, "the stand-in for the CUDA runtime cannot run it",
+            result.obstacle};
   return std::move(result.outcome);
 }
 

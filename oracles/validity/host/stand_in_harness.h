@@ -1,5 +1,5 @@
-// The harness for a CUDA program. It can run our own build of the host's part with a side's build of
-// the kernels, which takes neither the side's host compiler nor a new CUDA process.
+// The harness for a CUDA program. It can run our own build of the host's part with a side's build
+// of the kernels, which takes neither the side's host compiler nor a new CUDA process.
 #pragma once
 
 #include "oracles/execution/kernel_harness.h"
@@ -12,7 +12,8 @@ namespace gpu_reduce {
 /// calibrated.
 class StandInHarness final : public ProgramHarness {
  public:
-  StandInHarness(const Case& original, ProgramReference& reference, const std::shared_ptr<gpu::Pool>& gpus)
+  StandInHarness(const Case& original, ProgramReference& reference,
+                 const std::shared_ptr<gpu::Pool>& gpus)
       : ProgramHarness(original, gpus), reference_(reference), kernels_(*original.setup, gpus) {}
 
   Build build(const Case& candidate, const Side& side, const Attempt& attempt,
@@ -21,7 +22,8 @@ class StandInHarness final : public ProgramHarness {
               const std::stop_token& stop) override;
 
   /// One launch of the program. Throws an Error if it does not finish.
-  Outcome launch(const Case& one, const Side& side, const Attempt& attempt, const std::stop_token& stop);
+  Outcome launch(const Case& one, const Side& side, const Attempt& attempt,
+                 const std::stop_token& stop);
 
  private:
   ProgramReference& reference_;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "oracles/validity/host/findings.h"
 #include "oracles/validity/offload/markers.h"
 #include "oracles/validity/offload/simulator.h"
-#include "oracles/validity/host/findings.h"
 
 namespace gpu_reduce::openacc {
 

@@ -4,8 +4,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <re2/re2.h>
 
-#include "oracles/validity/offload/reductions.h"
 #include "oracles/toolchain/dialect.h"
+#include "oracles/validity/offload/reductions.h"
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -64,14 +64,14 @@ void suspectText(const Source& source, const Outline& outline, Diagnosis& diagno
 }  // namespace
 
 Examiner::Examiner(const Case& original, const OutputComparison& comparison)
-    : comparison_(comparison),
-      outliner_(original.setup->base) {}
+    : comparison_(comparison), outliner_(original.setup->base) {}
 
 Examiner::Subject Examiner::prepare(const Case& program, const std::stop_token& stop) {
   Subject subject{program, outliner_.outline(program, stop)};
   subject.marked = mark(program, subject.outlines);
   subject.build = simulator_.build(subject.marked.program, stop);
-  subject.sharesMemory = hasUnifiedMemory(program.setup->good) || hasUnifiedMemory(program.setup->bad);
+  subject.sharesMemory =
+      hasUnifiedMemory(program.setup->good) || hasUnifiedMemory(program.setup->bad);
   for (const auto& [source, outline] : llvm::zip(program.sources, subject.outlines)) {
     suspectText(source, outline, subject.diagnosis);
     suspectReductions(source, outline, subject.diagnosis);

@@ -3,8 +3,8 @@
 
 #include <stop_token>
 
-#include "oracles/validity/offload/diagnosis.h"
 #include "oracles/output.h"
+#include "oracles/validity/offload/diagnosis.h"
 
 namespace gpu_reduce::openacc {
 

@@ -6,10 +6,10 @@
 
 #include <set>
 
+#include "oracles/toolchain/dialect.h"
 #include "oracles/validity/offload/rounding.h"
 #include "oracles/validity/offload/serial.h"
 #include "support/command_line.h"
-#include "oracles/toolchain/dialect.h"
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -19,15 +19,19 @@ using namespace std::chrono_literals;
 /// A compiler that is not known may.
 bool mayObeyDirectives(const Side& side) {
   const auto obeys = [](const Words& driver) {
-    return llvm::any_of(driver, [](const std::string& word) { return RE2::PartialMatch(word, "^-(fopenacc|acc|ta=)"); });
+    return llvm::any_of(driver, [](const std::string& word) {
+      return RE2::PartialMatch(word, "^-(fopenacc|acc|ta=)");
+    });
   };
   return side.drivers.empty() ? !side.compile.empty() : llvm::any_of(side.drivers, obeys);
 }
 
 std::optional<Side> withoutContraction(Side side) {
-  const auto isGcc = [](const Words& words) { return kindOfProgram(words[0]) == Family::Kind::Gcc; };
-  if (side.compile.size() != 1 || isBuild(side) || side.drivers.empty() || !isGcc(side.drivers[0]) ||
-      !familyOf(splitCommandLine(side.compile[0])[0]))
+  const auto isGcc = [](const Words& words) {
+    return kindOfProgram(words[0]) == Family::Kind::Gcc;
+  };
+  if (side.compile.size() != 1 || isBuild(side) || side.drivers.empty() ||
+      !isGcc(side.drivers[0]) || !familyOf(splitCommandLine(side.compile[0])[0]))
     return std::nullopt;
   side.compile[0] += " -ffp-contract=off";
   return side;
@@ -90,11 +94,16 @@ Diagnosis OffloadGuard::examine(Examination& examination, const std::stop_token&
       examination.accuse(examiner_.findUnsetRead(program, stop).value_or(*finding));
     return {};
   }
-  const Hash key = Hasher().add(program.sourcesHash()).add(hashOf(program.setup->invocation.files))
-                       .add(hasUnifiedMemory(program.setup->good) || hasUnifiedMemory(program.setup->bad)).finish();
+  const Hash key =
+      Hasher()
+          .add(program.sourcesHash())
+          .add(hashOf(program.setup->invocation.files))
+          .add(hasUnifiedMemory(program.setup->good) || hasUnifiedMemory(program.setup->bad))
+          .finish();
   std::optional<Diagnosis> diagnosis = diagnoses_.find(key);
   if (!diagnosis) {
-    diagnosis = examiner_.examine(program, examination.expected ? &*examination.expected : nullptr, stop);
+    diagnosis =
+        examiner_.examine(program, examination.expected ? &*examination.expected : nullptr, stop);
     diagnoses_.insert(key, *diagnosis, 1024);
   }
   if (diagnosis->finding)
@@ -116,7 +125,8 @@ void OffloadGuard::calibrate(Examination& original, const std::stop_token& stop)
   addDoubts(doubts_, original);
 }
 
-void OffloadGuard::calibrateOnMismatch(Examination& original, const Sides& sides, const std::stop_token& stop) {
+void OffloadGuard::calibrateOnMismatch(Examination& original, const Sides& sides,
+                                       const std::stop_token& stop) {
   if (!original.expected)
     return;
   if (original_.setup->bad.run == Device::Gpu)
@@ -129,47 +139,55 @@ void OffloadGuard::describeSides(Examination& examination) const {
   if (worksSerially_)
     examination.notes.push_back(
         {Note::Kind::Remark,
-         *worksSerially_ ? "with serial, loop seq and routine seq, the device gives the host's results"
+         *worksSerially_
+             ? "with serial, loop seq and routine seq, the device gives the host's results"
          : suspects(kUnchecked) || suspects(kUncheckedData)
              ? "the results differ with serial, loop seq and routine seq too, so a missing copy or "
                "update is not ruled out; a data clause will go only with its variable"
              : "the results differ with serial, loop seq and routine seq too, yet the simulated "
                "device misses no data; the bug may be in how the compiler moves data"});
   if (mayBeRounding_ == true)
-    examination.doubt(Note::Kind::Doubt,
-                      "rounding may explain the difference: a reduction may add in any order, and operations may "
-                      "be fused; set rtol in [symptom] to look past that");
+    examination.doubt(
+        Note::Kind::Doubt,
+        "rounding may explain the difference: a reduction may add in any order, and operations may "
+        "be fused; set rtol in [symptom] to look past that");
 }
 
-bool OffloadGuard::worksSerially(const Examination& examination, const Sides& sides, const std::stop_token& stop) const {
+bool OffloadGuard::worksSerially(const Examination& examination, const Sides& sides,
+                                 const std::stop_token& stop) const {
   Case serial = examination.subject;
   for (Source& source : serial.sources)
     source.text = Blob(serialised(source.text.view(), formOf(source)));
   return examination.expected &&
-         comparison_.same(*examination.expected, sides.harness.run(serial, serial.setup->bad, sides.attempt, stop));
+         comparison_.same(*examination.expected,
+                          sides.harness.run(serial, serial.setup->bad, sides.attempt, stop));
 }
 
-bool OffloadGuard::mayBeRounding(const Case& program, const Sides& sides, const std::stop_token& stop) {
+bool OffloadGuard::mayBeRounding(const Case& program, const Sides& sides,
+                                 const std::stop_token& stop) {
   const Setup& setup = *program.setup;
   if (setup.good.expected || setup.bad.expected)
     return false;
-  const auto run = [&](const Side& side) { return sides.harness.run(program, side, sides.attempt, stop); };
+  const auto run = [&](const Side& side) {
+    return sides.harness.run(program, side, sides.attempt, stop);
+  };
   const std::vector<Outcome> extremes =
       simulates_ ? examiner_.roundingExtremes(program, stop) : std::vector<Outcome>();
   if (roundingExplains(sides.good, run(setup.bad), extremes))
     return true;
   // The serial program is contracted too, so if that is right, contraction is not the cause.
-  const std::optional<Side> bad = worksSerially_ == true ? std::nullopt : withoutContraction(setup.bad);
-  return bad && comparison_.same(run(withoutContraction(setup.good).value_or(setup.good)), run(*bad));
+  const std::optional<Side> bad =
+      worksSerially_ == true ? std::nullopt : withoutContraction(setup.bad);
+  return bad &&
+         comparison_.same(run(withoutContraction(setup.good).value_or(setup.good)), run(*bad));
 }
 
 bool OffloadGuard::keepsDataClauses(const Case& candidate) const {
   const DataClauses now = dataClausesOf(candidate);
-  return llvm::all_of(
-      dataClausesOf(original_).listed, [&](const auto& entry) {
-        return now.listed.contains(entry) ||
-               !RE2::PartialMatch(now.code, RE2("(?i)\\b" + entry.first + "\\b", RE2::Latin1));
-      });
+  return llvm::all_of(dataClausesOf(original_).listed, [&](const auto& entry) {
+    return now.listed.contains(entry) ||
+           !RE2::PartialMatch(now.code, RE2("(?i)\\b" + entry.first + "\\b", RE2::Latin1));
+  });
 }
 
 bool OffloadGuard::admits(Examination& candidate, const std::stop_token& stop) {
@@ -187,7 +205,8 @@ bool OffloadGuard::admits(Examination& candidate, const std::stop_token& stop) {
          (dataIsChecked || worksSerially_ == true || keepsDataClauses(candidate.subject));
 }
 
-bool OffloadGuard::confirms(Examination& candidate, const Sides& sides, const std::stop_token& stop) {
+bool OffloadGuard::confirms(Examination& candidate, const Sides& sides,
+                            const std::stop_token& stop) {
   describeSides(candidate);
   return (worksSerially_ != true || worksSerially(candidate, sides, stop)) &&
          (mayBeRounding_ != false || !mayBeRounding(candidate.subject, sides, stop));

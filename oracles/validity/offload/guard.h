@@ -4,8 +4,8 @@
 #include <functional>
 #include <stop_token>
 
-#include "oracles/validity/offload/examiner.h"
 #include "oracles/validity/guard.h"
+#include "oracles/validity/offload/examiner.h"
 
 namespace gpu_reduce::openacc {
 
@@ -18,14 +18,16 @@ class OffloadGuard final : public Guard {
   OffloadGuard(const Case& original, const OutputComparison& comparison);
 
   void calibrate(Examination& original, const std::stop_token& stop) override;
-  void calibrateOnMismatch(Examination& original, const Sides& sides, const std::stop_token& stop) override;
+  void calibrateOnMismatch(Examination& original, const Sides& sides,
+                           const std::stop_token& stop) override;
   bool admits(Examination& candidate, const std::stop_token& stop) override;
   bool confirms(Examination& candidate, const Sides& sides, const std::stop_token& stop) override;
 
  private:
   Diagnosis examine(Examination& examination, const std::stop_token& stop);
   bool suspects(std::string_view rule) const;
-  bool worksSerially(const Examination& examination, const Sides& sides, const std::stop_token& stop) const;
+  bool worksSerially(const Examination& examination, const Sides& sides,
+                     const std::stop_token& stop) const;
   bool mayBeRounding(const Case& program, const Sides& sides, const std::stop_token& stop);
   void describeSides(Examination& examination) const;
   bool keepsDataClauses(const Case& candidate) const;

@@ -176,8 +176,9 @@ std::vector<Outline> Outliner::outline(const Case& program, const std::stop_toke
       continue;
     }
     try {
-      cxx::Tree tree =
-          clang_->ask(cxx::Parse{clang_->withPreamble(cxx::unitOf(sources, position, program.setup->base))}, stop);
+      cxx::Tree tree = clang_->ask(
+          cxx::Parse{clang_->withPreamble(cxx::unitOf(sources, position, program.setup->base))},
+          stop);
       tree.link();
       describe(tree, outline);
     } catch (const Error&) {

@@ -9,8 +9,8 @@
 
 #include "oracles/validity/host/findings.h"
 #include "support/command_line.h"
-#include "support/temporary_folder.h"
 #include "support/error.h"
+#include "support/temporary_folder.h"
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -63,7 +63,8 @@ std::vector<Observation> locate(const std::vector<Event>& events, const Case& pr
 
 }  // namespace
 
-Build Simulator::buildWith(const Case& program, HostOptions options, const std::stop_token& stop) try {
+Build Simulator::buildWith(const Case& program, HostOptions options,
+                           const std::stop_token& stop) try {
   options.needsGcc = true;
   options.all.insert(options.all.begin(), "-fopenacc");
   return compiler_.build(program, hostSteps(program, options), stop);
@@ -72,11 +73,13 @@ Build Simulator::buildWith(const Case& program, HostOptions options, const std::
 }
 
 Build Simulator::build(const Case& program, const std::stop_token& stop) {
-  const bool hasCxx = llvm::any_of(program.sources, [](const Source& any) { return any.isUnit() && any.is(Lang::Cxx); });
-  const std::string link = fmt::format(
-      "-Wl,--no-as-needed,--wrap={} {} {} {} -lgomp -lm -lc -lgcc_s -lgcc", llvm::join(llvm::split(kWrapped, ' '), ",--wrap="),
-      joinCommandLine({workerProgram("libgpu-reduce-openacc.so")}), program.has(Lang::Fortran) ? "-lgfortran" : "",
-      hasCxx ? "-lstdc++" : "");
+  const bool hasCxx = llvm::any_of(
+      program.sources, [](const Source& any) { return any.isUnit() && any.is(Lang::Cxx); });
+  const std::string link =
+      fmt::format("-Wl,--no-as-needed,--wrap={} {} {} {} -lgomp -lm -lc -lgcc_s -lgcc",
+                  llvm::join(llvm::split(kWrapped, ' '), ",--wrap="),
+                  joinCommandLine({workerProgram("libgpu-reduce-openacc.so")}),
+                  program.has(Lang::Fortran) ? "-lgfortran" : "", hasCxx ? "-lstdc++" : "");
   return buildWith(program,
                    {.all = splitCommandLine(kInstrumented),
                     .fortran = splitCommandLine(kFortranFlags),
@@ -92,7 +95,8 @@ Simulation Simulator::run(const Case& program, const Build& build, Environment s
   settings.insert(
       {{kEventFile, folder / "events"}, {"ACC_DEVICE_TYPE", "host"}, {"OMP_NUM_THREADS", "1"}});
   settings.merge(program.setup->variablesOf(program.setup->good));
-  Simulation simulation{execute(executionOf(program, build.image, settings, Fill::Pattern, timeLimit), stop)};
+  Simulation simulation{
+      execute(executionOf(program, build.image, settings, Fill::Pattern, timeLimit), stop)};
   const std::string bytes = readFile(folder / "events");
   std::vector<Event> events(bytes.size() / sizeof(Event));
   if (events.empty())
@@ -109,8 +113,9 @@ std::optional<Position> Simulator::suspectOfUnsetRead(const Case& program, std::
   static const RE2 warning(R"((\S+):(\d+):\d+:\s+[Ee]rror: ['‘][^.\s]+ (?:is|may be) used uninit)");
   const Build build = buildWith(
       program,
-      {.all = splitCommandLine(fmt::format("{} -fdiagnostics-plain-output -Werror=uninitialized -Werror=maybe-uninitialized",
-                  flags))},
+      {.all = splitCommandLine(fmt::format(
+           "{} -fdiagnostics-plain-output -Werror=uninitialized -Werror=maybe-uninitialized",
+           flags))},
       stop);
   Position position;
   if (build.failure &&

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "oracles/toolchain/compiler.h"
-#include "oracles/validity/offload/device/events.h"
 #include "oracles/execution/host/execute.h"
+#include "oracles/toolchain/compiler.h"
 #include "oracles/validity/host/host_steps.h"
+#include "oracles/validity/offload/device/events.h"
 
 namespace gpu_reduce::openacc {
 

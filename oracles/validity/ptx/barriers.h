@@ -14,8 +14,7 @@ class CheckedBuild;
 
 class BarrierWatch final : public ptx::Observer {
  public:
-  BarrierWatch(const CheckedBuild& build, const Launch& launch)
-      : build_(build), launch_(launch) {}
+  BarrierWatch(const CheckedBuild& build, const Launch& launch) : build_(build), launch_(launch) {}
 
   /// The first breach of the rule.
   const std::optional<ptx::Diagnosis>& finding() const { return finding_; }

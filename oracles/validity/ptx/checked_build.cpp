@@ -44,12 +44,14 @@ void addVisits(const Mark& mark, const Trace::Site& from, Trace::Site& to) {
 
 /// In the toolkit that the flags name.
 std::string libdeviceFor(const Flags& flags, const fs::path& base) {
-  const fs::path toolkit = cxx::toolkitOf(flags, base), path = toolkit / "nvvm/libdevice/libdevice.10.bc";
+  const fs::path toolkit = cxx::toolkitOf(flags, base),
+                 path = toolkit / "nvvm/libdevice/libdevice.10.bc";
   return !toolkit.empty() && fs::exists(path) ? path.string() : "";
 }
 
 cxx::Approximations approximationsOf(const Flags& flags) {
-  return {flags.has("--use_fast_math"), flags.has("--prec-div=false"), flags.has("--prec-sqrt=false")};
+  return {flags.has("--use_fast_math"), flags.has("--prec-div=false"),
+          flags.has("--prec-sqrt=false")};
 }
 
 std::string architectureIn(const Setup& setup) {
@@ -77,8 +79,10 @@ std::string CheckedBuild::nameOf(const ptx::SourceLocation& location) const {
   const auto file = module_.files.find(location.file);
   if (file == module_.files.end() || location.line == 0)
     return source_.path;
-  const bool isMain = StringRef(normal(file->second).native()).ends_with(StringRef(source_.path).ltrim("./"));
-  return fmt::format("{}:{}", isMain ? source_.path : fs::path(file->second).filename().string(), location.line);
+  const bool isMain =
+      StringRef(normal(file->second).native()).ends_with(StringRef(source_.path).ltrim("./"));
+  return fmt::format("{}:{}", isMain ? source_.path : fs::path(file->second).filename().string(),
+                     location.line);
 }
 
 std::string_view CheckedBuild::quote(const ptx::SourceLocation& location) const {
@@ -207,8 +211,15 @@ std::shared_ptr<const CheckedBuild> CheckedBuilder::build(const Case& candidate,
   const std::string libdevice = libdeviceFor(source.flags, setup.base);
   cxx::Lowered lowered =
       source.is(Lang::Ir)
-          ? clang_->ask(cxx::LowerIr{{setup.base / source.path, std::string(source.text.view())}, architectureIn(setup), libdevice, withSites}, stop)
-          : clang_->ask(cxx::LowerCuda{clang_->withPreamble(cxx::unitOf(candidate.sources, 0, setup.base)), libdevice, withSites, approximationsOf(source.flags)}, stop);
+          ? clang_->ask(cxx::LowerIr{{setup.base / source.path, std::string(source.text.view())},
+                                     architectureIn(setup),
+                                     libdevice,
+                                     withSites},
+                        stop)
+          : clang_->ask(
+                cxx::LowerCuda{clang_->withPreamble(cxx::unitOf(candidate.sources, 0, setup.base)),
+                               libdevice, withSites, approximationsOf(source.flags)},
+                stop);
   // A parsed module is about ten times the size of its text.
   const size_t bytes = 10 * lowered.ptx.size();
   auto build = std::make_shared<const CheckedBuild>(source, std::move(lowered));

@@ -1,10 +1,10 @@
 #include "oracles/validity/ptx/guards.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include "languages/ptx/dataflow.h"
 #include "support/error.h"
-#include <llvm/ADT/STLExtras.h>
 
 namespace gpu_reduce {
 namespace {
@@ -33,8 +33,8 @@ size_t countUnsetRegisters(const Subject& subject) {
 
 bool isClean(const gpu::Finding& finding) { return finding.kind == Kind::Clean; }
 
-/// How many registers of a source in PTX are read, but written nowhere. That is defined as long as no
-/// result depends on them, but no vendor would trust it.
+/// How many registers of a source in PTX are read, but written nowhere. That is defined as long as
+/// no result depends on them, but no vendor would trust it.
 size_t countBlankRegisters(const Subject& subject) {
   return subject.build ? 0 : countRegisters(subject, [](const ptx::Dataflow& code, uint32_t reg) {
     return code.writers(reg).empty();
@@ -42,7 +42,9 @@ size_t countBlankRegisters(const Subject& subject) {
 }
 
 /// A candidate that takes many more steps than its parent is not worth the wait.
-uint64_t stepsAllowedAfter(const Reference& reference) { return (1 << 20) + 4 * reference.execution().steps; }
+uint64_t stepsAllowedAfter(const Reference& reference) {
+  return (1 << 20) + 4 * reference.execution().steps;
+}
 
 bool isInterpreted(const Examination& examination) {
   return examination.kernel->known() || examination.kernel->undefined();
@@ -59,7 +61,9 @@ bool couldBeRounding(const DifferingElement& element) {
 
 Leniency leniencyOf(const std::shared_ptr<const Reference>& reference, Tolerance tolerance) {
   if (!reference->known())
-    return {[](const Outcome& run) { return run.output.ends_with('\n') ? Prints::WholeLines : Prints::Fragments; },
+    return {[](const Outcome& run) {
+              return run.output.ends_with('\n') ? Prints::WholeLines : Prints::Fragments;
+            },
             tolerance == Tolerance() ? couldBeRounding : nullptr,
             [] { return "floats differ by what could be rounding; set ulps to judge them"; }};
   return {[=](const Outcome&) { return reference->prints(); },
@@ -73,9 +77,11 @@ Leniency leniencyOf(const std::shared_ptr<const Reference>& reference, Tolerance
 bool ignoresFill(const Examination& examination, const Sides& sides, const std::stop_token& stop) {
   const Case& subject = examination.subject;
   const auto agrees = [&](uint8_t fill) {
-    const Outcome filled = sides.harness.run(subject, subject.setup->good,
-                                             {sides.attempt.limits, sides.attempt.shortCuts, false, fill}, stop);
-    return !compare(sides.good, filled, *subject.launch, subject.setup->tolerance, examination.leniency);
+    const Outcome filled =
+        sides.harness.run(subject, subject.setup->good,
+                          {sides.attempt.limits, sides.attempt.shortCuts, false, fill}, stop);
+    return !compare(sides.good, filled, *subject.launch, subject.setup->tolerance,
+                    examination.leniency);
   };
   return agrees(0x3C) && agrees(0xC7);
 }
@@ -104,7 +110,8 @@ Examination examinationOf(const Case& subject, const std::shared_ptr<const Refer
 }
 
 void InterpreterGuard::calibrate(Examination& original, const std::stop_token& stop) {
-  const auto reference = std::make_shared<const Reference>(subjectOf(original.subject, builder_, stop), kReferenceSteps, stop);
+  const auto reference = std::make_shared<const Reference>(
+      subjectOf(original.subject, builder_, stop), kReferenceSteps, stop);
   original = examinationOf(original.subject, reference);
   source_ = SourceGuard(reference->subject().build.get());
   blankRegisters_ = reference->undefined() ? SIZE_MAX : countBlankRegisters(reference->subject());
@@ -116,7 +123,8 @@ bool InterpreterGuard::admits(Examination& candidate, const std::stop_token& sto
   Subject subject = subjectOf(candidate.subject, builder_, stop);
   if (countBlankRegisters(subject) > blankRegisters_ || !source_.admits(subject.build.get()))
     return false;
-  candidate = examinationOf(candidate.subject, std::make_shared<const Reference>(std::move(subject), steps_, stop));
+  candidate = examinationOf(candidate.subject,
+                            std::make_shared<const Reference>(std::move(subject), steps_, stop));
   return true;
 } catch (const Error&) {
   return false;
@@ -134,17 +142,24 @@ void SanitizerGuard::calibrate(Examination& original, const std::stop_token& /*s
     unsetRegisters_ = countUnsetRegisters(original.kernel->subject());
 }
 
-void SanitizerGuard::calibrateOnGoodSide(Examination& original, const Sides& sides, const std::stop_token& stop) {
+void SanitizerGuard::calibrateOnGoodSide(Examination& original, const Sides& sides,
+                                         const std::stop_token& stop) {
   const Outcome& good = sides.good;
   if (isInterpreted(original) || good.device != Device::Gpu)
     return;
-  findings_ = harness_.sanitize(original.subject, original.subject.setup->good, sides.attempt, stop);
+  findings_ =
+      harness_.sanitize(original.subject, original.subject.setup->good, sides.attempt, stop);
   const gpu::Finding& memcheck = findings_->front();
-  if (good.cause == kOverrun || (memcheck.kind == Kind::Fault && memcheck.text.starts_with("Invalid"))) {
-    const char* rule = memcheck.text.find("misaligned") == std::string::npos ? "out-of-bounds" : "misaligned";
-    original.accuse({rule, fmt::format("{}: {} in the good side's build: {}", original.kernel->subject().fileName, rule,
-                                       memcheck.kind == Kind::Fault ? memcheck.text : good.details)});
-    original.obstacle = "only the interpreter can keep a rule firing, and it cannot run this kernel";
+  if (good.cause == kOverrun ||
+      (memcheck.kind == Kind::Fault && memcheck.text.starts_with("Invalid"))) {
+    const char* rule =
+        memcheck.text.find("misaligned") == std::string::npos ? "out-of-bounds" : "misaligned";
+    original.accuse(
+        {rule,
+         fmt::format("{}: {} in the good side's build: {}", original.kernel->subject().fileName,
+                     rule, memcheck.kind == Kind::Fault ? memcheck.text : good.details)});
+    original.obstacle =
+        "only the interpreter can keep a rule firing, and it cannot run this kernel";
     return;
   }
   if (good.finished())
@@ -156,21 +171,26 @@ void SanitizerGuard::describe(Examination& examination) const {
   if (ignoresFill_ == true && std::ranges::all_of(*findings_, isClean))
     examination.validity = Validity::Sanitized;
   if (ignoresFill_ == false)
-    examination.doubt(Note::Kind::Doubt,
-                      "the results change with what lies in shared memory or beside the buffers beforehand, so "
-                      "the kernel may read memory that it has not written");
+    examination.doubt(
+        Note::Kind::Doubt,
+        "the results change with what lies in shared memory or beside the buffers beforehand, so "
+        "the kernel may read memory that it has not written");
   for (const auto& [tool, finding] : llvm::zip(gpu::kSanitizerTools, *findings_))
     if (finding.kind == Kind::Fault)
-      examination.doubt(Note::Kind::Doubt, fmt::format("{} doubts the kernel: {}", tool, finding.text));
+      examination.doubt(Note::Kind::Doubt,
+                        fmt::format("{} doubts the kernel: {}", tool, finding.text));
   if (findings_->front().kind == Kind::NotRun)
-    examination.doubt(Note::Kind::Unchecked, "the kernel was not sanitized: " + findings_->front().text);
+    examination.doubt(Note::Kind::Unchecked,
+                      "the kernel was not sanitized: " + findings_->front().text);
 }
 
 bool SanitizerGuard::admits(Examination& candidate, const std::stop_token& /*stop*/) {
-  return isInterpreted(candidate) || countUnsetRegisters(candidate.kernel->subject()) <= unsetRegisters_;
+  return isInterpreted(candidate) ||
+         countUnsetRegisters(candidate.kernel->subject()) <= unsetRegisters_;
 }
 
-bool SanitizerGuard::confirms(Examination& candidate, const Sides& sides, const std::stop_token& stop) {
+bool SanitizerGuard::confirms(Examination& candidate, const Sides& sides,
+                              const std::stop_token& stop) {
   if (isInterpreted(candidate) || !findings_)
     return true;
   describe(candidate);
@@ -178,7 +198,8 @@ bool SanitizerGuard::confirms(Examination& candidate, const Sides& sides, const 
     return false;
   if (std::ranges::none_of(*findings_, isClean))
     return true;
-  const gpu::Findings findings = harness_.sanitize(candidate.subject, candidate.subject.setup->good, sides.attempt, stop);
+  const gpu::Findings findings =
+      harness_.sanitize(candidate.subject, candidate.subject.setup->good, sides.attempt, stop);
   return std::ranges::equal(*findings_, findings, [](const auto& before, const auto& after) {
     return !isClean(before) || isClean(after);
   });

@@ -36,7 +36,8 @@ class SanitizerGuard final : public Guard {
   explicit SanitizerGuard(KernelHarness& harness) : harness_(harness) {}
 
   void calibrate(Examination& original, const std::stop_token& stop) override;
-  void calibrateOnGoodSide(Examination& original, const Sides& sides, const std::stop_token& stop) override;
+  void calibrateOnGoodSide(Examination& original, const Sides& sides,
+                           const std::stop_token& stop) override;
   bool admits(Examination& candidate, const std::stop_token& stop) override;
   bool confirms(Examination& candidate, const Sides& sides, const std::stop_token& stop) override;
 

@@ -1,6 +1,7 @@
 // The interpreter's run of a case's source: whether it is defined, and what it should compute.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <stop_token>
 
@@ -8,7 +9,6 @@
 #include "oracles/comparison.h"
 #include "oracles/outcome.h"
 #include "oracles/validity/ptx/subject.h"
-#include <mutex>
 
 namespace gpu_reduce {
 

@@ -8,7 +8,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Program parse(const std::vector<std::pair<std::string, std::string>>& texts, const Words& flags = {}) {
+Program parse(const std::vector<std::pair<std::string, std::string>>& texts,
+              const Words& flags = {}) {
   std::vector<Source> files;
   files.reserve(texts.size());
   for (const auto& [name, text] : texts)

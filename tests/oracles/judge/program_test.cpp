@@ -1,7 +1,6 @@
-#include "oracles/judge/judge.h"
-
 #include <gmock/gmock.h>
 
+#include "oracles/judge/judge.h"
 #include "oracles/output.h"
 #include "reducer/case_reader.h"
 #include "support/error.h"
@@ -55,7 +54,8 @@ int main(void) {
 TEST(ProgramJudge, RunsAFlakyProgramThirtyTimes) {
   const TemporaryFolder folder;
   const Judgement judgement = judged(inMain(fmt::format(R"(if (!SIDE) return 0;
-FILE* runs = fopen("{}", "a"); fputc('.', runs); return ftell(runs) % 10 == 0;)", (folder / "runs").native())));
+FILE* runs = fopen("{}", "a"); fputc('.', runs); return ftell(runs) % 10 == 0;)",
+                                                        (folder / "runs").native())));
   EXPECT_EQ(judgement.verdict, Verdict::Mismatch);
   EXPECT_THAT(judgement.rate, testing::FieldsAre(3, 30));
 }

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "oracles/toolchain/compiler.h"
+#include "oracles/toolchain/intake.h"
 #include "reducer/case_reader.h"
 #include "support/error.h"
-#include "oracles/toolchain/intake.h"
 
 namespace gpu_reduce {
 namespace {
@@ -14,7 +14,9 @@ using testing::ElementsAre;
 using testing::EndsWith;
 using testing::HasSubstr;
 
-Case taken(const fs::path& folder) { return takeIn(readCase({{folder}}), [] { return 0; }, {}); }
+Case taken(const fs::path& folder) {
+  return takeIn(readCase({{folder}}), [] { return 0; }, {});
+}
 
 Case nvccCase(const std::string& text) {
   Case candidate = taken("corpus/nvcc/100-800035");

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "oracles/toolchain/compiler.h"
+#include "oracles/toolchain/intake.h"
 #include "reducer/case_reader.h"
 #include "support/temporary_folder.h"
-#include "oracles/toolchain/intake.h"
 
 namespace gpu_reduce {
 namespace {
@@ -14,7 +14,8 @@ TEST(Headers, AreFoundBesideTheSourceOrAmongTheSources) {
   writeFile(folder / "sub/b.h", "#define B 1");
   writeFile(folder / "c.h", "#define C 2");
   const Case program =
-      takeIn(readCase({{folder / "a.c", folder / "c.h"}, {{"good", {"gcc"}}, {"bad", {"gcc"}}}}), [] { return 0; }, {});
+      takeIn(readCase({{folder / "a.c", folder / "c.h"}, {{"good", {"gcc"}}, {"bad", {"gcc"}}}}),
+             [] { return 0; }, {});
   EXPECT_EQ(Compiler().build(program, program.setup->good, {}, {}).format, Format::Executable);
   EXPECT_THAT(program.setup->included, testing::ElementsAre(testing::Key("sub/b.h")));
   EXPECT_THAT(completeCommand({"nvcc"}, Goal::Program, {"a.cu", "b.cuh"}, "out"),

@@ -1,10 +1,9 @@
-#include "oracles/validity/offload/guard.h"
-
 #include <gmock/gmock.h>
 #include <re2/re2.h>
 
-#include "oracles/validity/offload/serial.h"
 #include "oracles/judge/judge.h"
+#include "oracles/validity/offload/guard.h"
+#include "oracles/validity/offload/serial.h"
 #include "reducer/case_reader.h"
 #include "reducer/case_writer.h"
 #include "support/command_line.h"

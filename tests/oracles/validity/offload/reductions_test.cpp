@@ -17,7 +17,8 @@ void expectJudged(const std::string& name, std::string_view frame,
                   std::initializer_list<Use> uses) {
   const Outliner outliner(fs::current_path());
   for (const auto& [operation, code, isSound] : uses) {
-    const Case program = programOf(name, fmt::format(fmt::runtime(frame), operation, code), "gcc -fopenacc", "gcc -fopenacc");
+    const Case program = programOf(name, fmt::format(fmt::runtime(frame), operation, code),
+                                   "gcc -fopenacc", "gcc -fopenacc");
     const Outline outline = outliner.outline(program, {})[0];
     ASSERT_TRUE(outline.isRead) << code;
     Diagnosis diagnosis;

@@ -15,7 +15,7 @@ ptx::Execution run(const std::string& name, const std::string& text) {
   Case candidate = readCase({{"corpus/reports/rotate"}});
   candidate.sources = {{name, Blob(text)}};
   const Launch launch{.block = {2},
-                           .arguments = {Argument::buffer(Blob(toBytes(uint64_t{40} << 32, 8)))}};
+                      .arguments = {Argument::buffer(Blob(toBytes(uint64_t{40} << 32, 8)))}};
   return CheckedBuilder().build(candidate, false, {})->run(launch, {});
 }
 
