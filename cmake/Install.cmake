@@ -1,7 +1,7 @@
 # What is installed beside the programs. The component "libraries" holds the shared libraries that a
 # bare Linux lacks, which the programs find relative to themselves.
 set(documents share/doc/gpu-reduce)
-install(FILES README.md LICENSE packaging/copyright DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md LICENSE packaging/copyright DESTINATION ${documents})
 install(DIRECTORY docs DESTINATION ${documents})
 install(DIRECTORY corpus/reports/rotate/ DESTINATION share/gpu-reduce/demo)
 
