@@ -88,9 +88,10 @@ bool isOfTest(const fs::path& file, const Options& options) {
     return isIt(options.caseFlags().paths.front());
   // A script to reduce may be run as well, but then it is the only file.
   static const RE2 script(
-      R"re((?:^|[;&|(\n])\s*(?:(?:exec|timeout +\S+|(?:ba|da|z)?sh|source|\.) +)*["']?([^\s;&|()"']+))re",
+      R"re([;&|(\n]\s*(?:(?:exec|timeout +\S+|(?:ba|da|z)?sh|source|\.) +)*["']?([^\s;&|()"']+))re",
       RE2::Latin1);
-  re2::StringPiece rest(*commands);
+  const std::string lines = "\n" + *commands;
+  re2::StringPiece rest(lines);
   for (std::string name;
        options.caseFlags().paths.size() > 1 && RE2::FindAndConsume(&rest, script, &name);)
     if (isIt(name))

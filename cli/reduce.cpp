@@ -46,10 +46,12 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
   if (level)
     requireRoomForResult(stated, sourceFolder.emplace(sourceFolderOf(folder.path())));
   const PassNames removed = removedPasses(options, [&] {
-    const Case sample{.sources = sampleOfEachLanguage()};
-    return stated.sources.empty()
-               ? passesFor(sample, Mixture(sample))
-               : passesFor(stated, *languageOf(takeIn(stated, judging, interrupt)));
+    if (stated.sources.empty()) {
+      const Case sample{.sources = sampleOfEachLanguage()};
+      return passesFor(sample, Mixture(sample));
+    }
+    const Case whole = takeIn(stated, judging, interrupt);
+    return passesFor(whole, *languageOf(whole));
   });
   Reduction reduction(stated, folder,
                       {start, jobs, judging, timeLimit, interrupt, /*logsProgress=*/true, removed});

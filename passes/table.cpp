@@ -37,7 +37,7 @@ std::unique_ptr<Language> languageOf(const Case& original) {
   if (original.sources[0].is(Lang::Ir))
     return std::make_unique<ir::LlvmIr>();
   const bool hasFortran = original.has(Lang::Fortran);
-  if (!hasFortran && !original.sources[0].isCFamily())
+  if (!hasFortran && std::ranges::none_of(original.sources, &Source::isCFamily))
     return std::make_unique<text::PlainText>();
   try {
     requireShallowBrackets(original);

@@ -94,8 +94,12 @@ Case CaseReader::read() {
   if (const auto directory = root.find("directory"))
     readDirectory(*directory);
   Case result{.sources = readSources(root)};
-  if (const auto launch = root.find("launch"))
+  if (const auto launch = root.find("launch")) {
     result.launch = readLaunch(*launch);
+    // The first source holds the kernel.
+    std::ranges::stable_partition(result.sources,
+                                  [](const Source& any) { return !any.kind->isHeader; });
+  }
   if (const auto program = root.find("program")) {
     // The files may be those of a kernel's build.
     if (result.launch && (program->find("args") || program->find("stdin")))

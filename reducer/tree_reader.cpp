@@ -54,6 +54,8 @@ std::vector<Source> TreeReader::readSources(const Field& list, bool isFixed) {
       paths = {pathIn(field)};
     else if (std::erase_if(paths, isNoCode) > 0 && paths.empty())
       field.fail(fmt::format("there is no source in {}; name the files", pathIn(field).native()));
+    std::ranges::stable_partition(
+        paths, [](const fs::path& path) { return !kindOf(path.native()).isHeader; });
     for (const fs::path& path : paths)
       if (!llvm::is_contained(llvm::make_second_range(named), path))
         named.emplace_back(field, path);
@@ -70,7 +72,6 @@ std::vector<Source> TreeReader::readSources(const Field& list, bool isFixed) {
     sources.push_back(sourceFrom(relativeTo(setup_.workingFolder(), path), text));
     setup_.makeRoomFor(sources.back().path);
   }
-  std::ranges::stable_partition(sources, [](const Source& any) { return !any.kind->isHeader; });
   return sources;
 }
 

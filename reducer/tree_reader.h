@@ -17,8 +17,8 @@ class TreeReader {
   fs::path pathIn(const Field& field) const { return normal(setup_.folder / field.string()); }
   std::string load(const Field& field, const fs::path& path, uint64_t limit);
 
-  /// Units come before headers. Unless the working folder `isFixed`, it moves to sources that all
-  /// lie outside it.
+  /// In the order of the list. In a folder or pattern, units come before headers. Unless the
+  /// working folder `isFixed`, it moves to sources that all lie outside it.
   std::vector<Source> readSources(const Field& list, bool isFixed);
   /// Adds a file, or all that a folder or a pattern stands for, to those of the program. Returns
   /// the path by which that knows the last.

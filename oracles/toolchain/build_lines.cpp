@@ -150,10 +150,12 @@ class Mover {
     if (word.find('/') == word.npos)
       return word;
     const std::optional<std::string> name = tree_.nameOf(normal(folder / word));
-    if (!name)
+    const fs::path path =
+        name ? setup_.workingFolder() / *name : fs::weakly_canonical(folder / word);
+    const auto isIt = [&](const fs::path& named) { return fs::weakly_canonical(named) == path; };
+    if (!name && llvm::none_of(setup_.namedPaths(), isIt))
       return shortestName(word);
-    return fmt::format("{}/{}", kCaseFolder,
-                       relativeTo(setup_.folder, setup_.workingFolder() / *name).native());
+    return fmt::format("{}/{}", kCaseFolder, relativeTo(setup_.folder, path).native());
   }
 
   /// A folder of the tree in which nothing is found, but for the modules of this build.

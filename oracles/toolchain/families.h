@@ -37,7 +37,7 @@ struct Family {
   std::vector<std::string> outputFlags;
   /// What a report tries as a cure: levels, lowest first, and flags that turn something off.
   std::vector<std::string> levels = {"-O0", "-O1", "-O2", "-O3"};
-  std::vector<std::string> cures;
+  std::vector<std::string> workarounds;
   /// By which a source can tell it from the compiler of the reference.
   Words macros;
 };

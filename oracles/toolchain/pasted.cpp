@@ -16,9 +16,11 @@ using Part = CompilerLine::Part;
 
 /// It needs the rest of its installation, so it is never copied.
 bool isInstalledCompiler(const fs::path& path) {
+  if (!familyOf(path.native()))
+    return false;
   std::string magic(4, '\0');
   std::ifstream(path).read(magic.data(), 4);
-  return familyOf(path.native()) && magic == "\177ELF";
+  return magic == "\177ELF";
 }
 
 class Anchor {
@@ -169,7 +171,7 @@ bool moveIncludesIntoTree(Side& side, Setup& setup) {
   bool moved = false;
   for (std::string& text : side.compile) {
     const CompilerLine before(splitCommandLine(text)),
-        after = before.withPaths([&](const Part& part) {
+        after = before.withPaths([&](const Part&part) {
           const fs::path path = normal(substitute(part.value, kCaseFolder, setup.folder.native()));
           if (part.role != Role::Include || !path.is_absolute() ||
               !(part.value.starts_with(kCaseFolder) || isUsers(path, setup)))

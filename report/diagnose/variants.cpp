@@ -105,7 +105,7 @@ std::vector<Variant> candidatesFor(const Bench& bench, const Blame& blame,
   std::vector<Variant> variants = otherVersions(blame, named, bench.stop());
   for (const std::string& level : tool.levels)
     variants.push_back({{Kind::Level, blame.program, level}});
-  for (const std::string& flag : tool.cures)
+  for (const std::string& flag : tool.workarounds)
     variants.push_back({{Kind::Flag, blame.program, flag}});
   return variants;
 }

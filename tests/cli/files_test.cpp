@@ -69,7 +69,7 @@ TEST_F(UsersFiles, HaveABackupUnderCreduceWhichLeavesTheTestAlone) {
   write("test.sh", test, /*executable=*/true);
   write("a.txt", "one\nbug\ntwo\n");
   write("a.txt.orig", "older");
-  EXPECT_EQ(gpuReduce({"creduce", "./test.sh", "a.txt", "test.sh"}).exit.code, 0);
+  EXPECT_EQ(gpuReduce({"./test.sh", "a.txt", "test.sh"}).exit.code, 0);
   EXPECT_THAT(read("a.txt"), Not(HasSubstr("two")));
   EXPECT_EQ(read("a.txt.orig"), "older");
   EXPECT_EQ(read("a.txt.orig.2"), "one\nbug\ntwo\n");

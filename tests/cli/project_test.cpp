@@ -106,7 +106,7 @@ target_link_libraries(model parts)
   const auto with = [](const std::string& compiler) {
     return "cmake -B build -DCMAKE_C_COMPILER=" + compiler + " && cmake --build build";
   };
-  expectPlainResult(with("gcc"), with(folder / "badcc"), "build/model");
+  expectPlainResult(with("gcc"), with("{case}/../badcc"), "build/model");
 }
 
 TEST_F(Project, IsBuiltAfreshThoughItHoldsAnOldBuild) {

@@ -85,8 +85,8 @@ std::string disguised(const std::string& text, bool isFixed) {
 
 /// What the passes and the clean-up make of a file, up to the case of letters.
 Texts behaviourOf(const fs::path& file, const fs::path& folder) {
-  const Case original =
-      readCase({{file}, {{"good", {"gfortran -I" + folder.string()}}, {"bad", {"gfortran"}}}});
+  Case original = readCase({{file}, {{"good", {"gfortran"}}, {"bad", {"gfortran"}}}});
+  original.sources[0].flags.words = {"-I" + folder.string()};
   const Fortran language(original);
   const Subject subject = language.read(original);
   EXPECT_TRUE(subject.program.unread.empty()) << file;

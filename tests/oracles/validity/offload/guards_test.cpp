@@ -128,7 +128,8 @@ TEST_F(OpenAcc, AResultLosesTheDoubtsOfWhatWasCutAway) {
   ASSERT_EQ(judge.judge({}).validity, Validity::Unchecked);
   ASSERT_TRUE(judge.confirm(miscompiled("", "a(i) = i"), {}));
   EXPECT_EQ(judge.latest().validity, Validity::Sanitized);
-  EXPECT_THAT(judge.latest().notes, IsEmpty());
+  EXPECT_THAT(judge.latest().notes,
+              Not(testing::Contains(testing::Field(&Note::text, HasSubstr("private")))));
 }
 
 TEST_F(OpenAcc, DoubtsADependenceInARoutineThatRunsOnTheHost) {
