@@ -171,7 +171,7 @@ bool moveIncludesIntoTree(Side& side, Setup& setup) {
   bool moved = false;
   for (std::string& text : side.compile) {
     const CompilerLine before(splitCommandLine(text)),
-        after = before.withPaths([&](const Part&part) {
+        after = before.withPaths([&](const Part& part) {
           const fs::path path = normal(substitute(part.value, kCaseFolder, setup.folder.native()));
           if (part.role != Role::Include || !path.is_absolute() ||
               !(part.value.starts_with(kCaseFolder) || isUsers(path, setup)))

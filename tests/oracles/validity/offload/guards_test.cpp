@@ -128,8 +128,9 @@ TEST_F(OpenAcc, AResultLosesTheDoubtsOfWhatWasCutAway) {
   ASSERT_EQ(judge.judge({}).validity, Validity::Unchecked);
   ASSERT_TRUE(judge.confirm(miscompiled("", "a(i) = i"), {}));
   EXPECT_EQ(judge.latest().validity, Validity::Sanitized);
-  EXPECT_THAT(judge.latest().notes,
-              Not(testing::Contains(testing::Field(&Note::text, HasSubstr("private")))));
+  EXPECT_THAT(
+      judge.latest().notes,
+      testing::Not(testing::Contains(testing::Field(&Note::text, testing::HasSubstr("private")))));
 }
 
 TEST_F(OpenAcc, DoubtsADependenceInARoutineThatRunsOnTheHost) {
