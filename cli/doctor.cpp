@@ -147,6 +147,8 @@ std::vector<Probe> probes() {
        {"sanitizers", "gcc", sanitizes, kNoReference},
        {"sanitizers", "g++", sanitizes, kNoReference},
        {"sanitizers", "gfortran", sanitizes, kNoReference},
+       {"sanitizers", "valgrind", onPath,
+        "A program's unset data is found only where two fills of it give different results."},
        {"tools", "nvdisasm", onPath, "Reports leave out the SASS, unless it is beside ptxas."},
        {"own", "gpu-reduce-gpu", ownProgram, "No kernel can run on a GPU.", true},
        {"own", "gpu-reduce-clang", ownProgram,

@@ -56,9 +56,11 @@ int reduce(const Words& words, const std::stop_token& interrupt) {
   Reduction reduction(stated, folder,
                       {start, jobs, judging, timeLimit, interrupt, /*logsProgress=*/true, removed});
   const Judgement judgement = reduction.judge();
-  if (!showsBug(judgement, judging, "reduce"))
+  const bool hasShed =
+      judgement.verdict == Verdict::Undefined && !judging.allowUndefined && reduction.shed();
+  if (!hasShed && !showsBug(judgement, judging, "reduce"))
     return static_cast<int>(judgement.verdict);
-  if (!judgement.obstacle.empty())
+  if (!hasShed && !judgement.obstacle.empty())
     throw Error("cannot reduce this case: {}", judgement.obstacle);
 
   reduction.shrink();

@@ -6,7 +6,9 @@
 
 #include "cli/originals.h"
 #include "cli/resume.h"
+#include "cli/shedding.h"
 #include "cli/summary.h"
+#include "oracles/judge/stricter.h"
 #include "oracles/toolchain/descent.h"
 #include "passes/table.h"
 #include "reducer/case_writer.h"
@@ -87,6 +89,46 @@ Judgement Reduction::judge() {
   }
 }
 
+bool Reduction::shed() {
+  const std::string fault = judge_->latest().message;
+  judge_ = judgeForShedding(best_, judge_->latest(), settings_.judging, deadline_.token());
+  throwIfStopped(settings_.interrupt);
+  if (!judge_)
+    return false;
+  spdlog::info(
+      "the original is undefined: {}\nIts sides differ too, so there may be a second bug; looking "
+      "for a "
+      "case that shows that alone",
+      fault);
+  leaveBuild();
+  original_ = best_ = trimmer().fitToSend(best_, settings_.interrupt);
+  const std::unique_ptr<Language> language = languageOf(best_);
+  const Shed found = shedFinding(earlierResult(best_, achievement_.input, folder_.path()), best_,
+                                 *language, *judge_, settings_.judging,
+                                 {.jobs = settings_.jobs,
+                                  .stop = deadline_.token(),
+                                  .removedPasses = settings_.removedPasses});
+  throwIfStopped(settings_.interrupt);
+  if (!found.judge)
+    return false;
+  achievement_.tests += found.tests;
+  achievement_.unit = language->unit();
+  achievement_.original = Size(language->measure(best_), best_);
+  judge_ = found.judge;
+  best_ = found.defined;
+  shed_ = {Note::Kind::Remark,
+           "the original has a fault of its own, which this result is free of: " +
+               fault.substr(0, fault.find('\n'))};
+  return true;
+}
+
+Judgement Reduction::latest() const {
+  Judgement judgement = judge_->latest();
+  if (shed_)
+    judgement.notes.push_back(*shed_);
+  return judgement;
+}
+
 Trimmer Reduction::trimmer() {
   const auto count = [this](bool won) {
     const std::lock_guard lock(counting_);
@@ -99,7 +141,7 @@ Trimmer Reduction::trimmer() {
 
 void Reduction::save(const Case& best, const Achievement& achievement) {
   folder_.write(Part::Result,
-                filesOfResult(judge_->standingAlone(best), toJson(judge_->latest(), achievement)));
+                filesOfResult(judge_->standingAlone(best), toJson(latest(), achievement)));
 }
 
 std::optional<Case> Reduction::resume() {
@@ -117,7 +159,8 @@ std::optional<Case> Reduction::resume() {
 }
 
 /// Returns the case that it started from, and each better one.
-std::vector<Case> Reduction::search(const std::optional<Case>& earlier, bool isFirst) {
+std::vector<Case> Reduction::search(Oracle& oracle, const std::optional<Case>& earlier,
+                                    bool isFirst) {
   const std::unique_ptr<Language> language = languageOf(best_);
   Progress progress(settings_.start, language->unit(), Size(language->measure(best_), best_),
                     /*live=*/true, settings_.logsProgress);
@@ -147,7 +190,7 @@ std::vector<Case> Reduction::search(const std::optional<Case>& earlier, bool isF
   // A result that the time limit cuts short should still be readable.
   const std::optional<double>& limit = settings_.timeLimit;
   const Deadline tidying(settings_.start, limit ? *limit + grace() : limit, settings_.interrupt);
-  gpu_reduce::search(best_, *language, *judge_,
+  gpu_reduce::search(best_, *language, oracle,
                      {.jobs = settings_.jobs,
                       .stop = deadline_.token(),
                       .onTest = [&](std::string_view pass) { progress.testing(pass); },
@@ -172,24 +215,54 @@ bool Reduction::moveTo(const Case& other) {
   return true;
 }
 
-void Reduction::searchAndConfirm(const std::optional<Case>& earlier, bool isFirst) {
-  judge_->takeShortCuts(earlier.value_or(best_), settings_.interrupt);
-  const std::vector<Case> history = search(earlier, isFirst);
-  if (settings_.interrupt.stop_requested() || judge_->confirmExactly(best_, settings_.interrupt))
-    return;
-  spdlog::warn("the result needs a short cut that the tests took; going back, and on without any");
-  size_t index = history.size() - 1;
-  for (size_t step = 1; index > 0; step *= 2) {
-    index -= std::min(step, index);
+bool Reduction::settleOn(const std::vector<Case>& history, const Audit& audit) {
+  std::string trouble = "it gets another verdict";
+  for (size_t index = history.size() - 1, step = 1;; index -= std::min(step, index), step *= 2) {
     try {
-      if (moveTo(history[index]))
-        break;
-    } catch (const Error&) {
-      continue;  // It does not even build.
+      // Expected values are those of the case that was confirmed last.
+      const bool statesValues = best_.setup->good.expected || best_.setup->bad.expected;
+      if (statesValues)
+        judge_->confirm(history[index], settings_.interrupt);
+      const Case candidate = index == 0 ? history[0] : judge_->standingAlone(history[index]);
+      if (std::unique_ptr<Judge> fresh = audit.pass(candidate, settings_.interrupt)) {
+        judge_ = std::move(fresh);
+        best_ = candidate;
+        return index + 1 == history.size();
+      }
+    } catch (const Error& error) {
+      trouble = error.what();
     }
+    if (index == 0)
+      throw Error(
+          "the original showed the bug at the start, but not now: {}\nA compiler or the machine "
+          "has changed during the "
+          "run. {} holds the best case so far; once that is mended, the same command resumes.",
+          trouble, fs::proximate(folder_.path()).native());
   }
-  best_ = history[index];
-  search(std::nullopt, /*isFirst=*/false);
+}
+
+void Reduction::searchAndConfirm(const std::optional<Case>& earlier, bool isFirst) {
+  const Audit audit(judge_, settings_.judging);
+  judge_->takeShortCuts(earlier.value_or(best_), settings_.interrupt);
+  const std::vector<Case> history = search(*judge_, earlier, isFirst);
+  const bool tookShortCuts = judge_->dropShortCuts();
+  // The time limit leaves none for an audit.
+  if (settings_.interrupt.stop_requested() ||
+      (deadline_.token().stop_requested() &&
+       (!tookShortCuts || judge_->confirm(best_, settings_.interrupt))) ||
+      settleOn(history, audit))
+    return;
+  spdlog::warn(
+      "the result has strayed from the bug, or needs a short cut that the tests took; going back, "
+      "and on with every check");
+  Stricter audited(*judge_, [&](const Case& candidate, const std::stop_token& stop) {
+    try {
+      return judge_->confirm(candidate, stop) && audit.pass(judge_->standingAlone(candidate), stop);
+    } catch (const Error&) {
+      return false;
+    }
+  });
+  settleOn(search(audited, std::nullopt, /*isFirst=*/false), audit);
 }
 
 bool Reduction::leaveBuild() {
@@ -205,8 +278,10 @@ bool Reduction::leaveBuild() {
 void Reduction::shrink() {
   if (!leaveBuild() && isProject(best_))
     spdlog::info("no plain command shows the bug yet, so the build stays");
-  original_ = best_ = trimmer().fitToSend(best_, settings_.interrupt);
-  searchAndConfirm(resume(), /*isFirst=*/true);
+  best_ = trimmer().fitToSend(best_, settings_.interrupt);
+  if (!shed_)
+    original_ = best_;
+  searchAndConfirm(resume(), /*isFirst=*/!shed_);
   if (isProject(best_) && !settings_.interrupt.stop_requested() && leaveBuild())
     searchAndConfirm(std::nullopt, /*isFirst=*/false);
   trim();
@@ -250,7 +325,7 @@ void Reduction::descend(const std::string& name, Format level, OutputFolder& sou
     return;
   if (!achievement_.complete)
     return spdlog::warn("stopped before going on to {}; reduce the result with --to again", name);
-  const std::string result = toJson(judge_->latest(), achievement_);
+  const std::string result = toJson(latest(), achievement_);
   std::string reason = "the sides agree when they start from the same text";
   const auto showsBug = [&](const Case& below) {
     try {
@@ -280,7 +355,7 @@ void Reduction::descend(const std::string& name, Format level, OutputFolder& sou
 }
 
 void Reduction::print() const {
-  fmt::print("{}--- {}", summarise(best_), summarise(judge_->latest()));
+  fmt::print("{}--- {}", summarise(best_), summarise(latest()));
   std::fflush(stdout);
   spdlog::info("{} {} to {} in {} tests and {:.2f} s{}; wrote {}", achievement_.original.units,
                achievement_.unit, achievement_.best.units, achievement_.tests,

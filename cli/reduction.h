@@ -6,6 +6,7 @@
 
 #include "cli/json.h"
 #include "cli/progress.h"
+#include "oracles/judge/audit.h"
 #include "oracles/toolchain/artifact.h"
 #include "oracles/trim/trimmer.h"
 #include "reducer/search.h"
@@ -47,8 +48,11 @@ class Reduction {
 
   /// Only a judged case is worth writing, so this may pass the time limit by half a minute.
   Judgement judge();
-  /// Searches from the best case on, which may be that of an earlier run, confirms the result with
-  /// the user's exact commands, and trims it.
+  /// For an undefined original: looks for a smaller case that shows its mismatch without any
+  /// finding, and goes on from that. Says whether there is one.
+  bool shed();
+  /// Searches from the best case on, which may be that of an earlier run, audits the result, and
+  /// trims it.
   void shrink();
   /// Goes on at a lower level if the bug is still there, and says so if it is not. The result so
   /// far then goes to the other folder.
@@ -69,7 +73,11 @@ class Reduction {
   bool leaveBuild();
   /// From `earlier` if there is one, and else from the best case.
   void searchAndConfirm(const std::optional<Case>& earlier, bool isFirst);
-  std::vector<Case> search(const std::optional<Case>& earlier, bool isFirst);
+  std::vector<Case> search(Oracle& oracle, const std::optional<Case>& earlier, bool isFirst);
+  /// Goes on from the last of the cases that passes the audit, and says whether that is the very
+  /// last. Throws an Error if not even the first does.
+  bool settleOn(const std::vector<Case>& history, const Audit& audit);
+  Judgement latest() const;
   void trim();
   double grace() const;
   void save(const Case& best, const Achievement& achievement);
@@ -82,7 +90,8 @@ class Reduction {
   const Deadline deadline_;
   OutputFolder& folder_;
   const Case stated_;
-  std::unique_ptr<Judge> judge_;
+  std::shared_ptr<Judge> judge_;
+  std::optional<Note> shed_;  ///< On the finding of the original, if the result has lost one.
   Case original_, best_;
   std::mutex counting_;
   Achievement achievement_;

@@ -12,6 +12,9 @@ namespace {
 
 Files filesOf(const Outcome& outcome, const Case& of) {
   Files files{{"stdout.txt", {Blob(outcome.output)}}, {"stderr.txt", {Blob(outcome.errors)}}};
+  for (const auto& [path, file] : outcome.files)
+    if (isInside(path))
+      files["files/" + path] = file;
   for (size_t i = 0; outcome.finished() && i < outcome.buffers.size(); ++i)
     if (of.launch->arguments[i].isBuffer)
       files[fmt::format("arg{}.bin", i)] = {Blob(outcome.buffers[i].flatten())};
@@ -45,7 +48,7 @@ int run(const Words& words, const std::stop_token& interrupt) {
   const Options options(
       words, "run CASE --side good|bad [-o DIR]",
       {{"side", "good|bad", "the side to run"},
-       {"output,o", "DIR", "where to write argN.bin, stdout.txt and stderr.txt"}});
+       {"output,o", "DIR", "where to write stdout.txt, stderr.txt, and argN.bin or files/"}});
   const std::string name = options.text("side").value_or("");
   if (name != "good" && name != "bad")
     throw Error("say which side to run, with --side good or --side bad");

@@ -118,7 +118,7 @@ std::string Triage::reduce(const Entry& entry) {
   reduction.finish();
 
   Judge judge(reduction.best(), request_.judging);
-  report::Bench bench(judge, judge.judge(interrupt_).wrong, interrupt_);
+  report::Bench bench(judge, judge.judge(interrupt_).suspect, interrupt_);
   const report::Findings findings = report::investigate(bench, request_.compilers);
   const Achievement& achieved = reduction.achievement();
   Reduced reduced{entry.name, achieved, reduction.original(), report::signatureOf(bench, findings)};

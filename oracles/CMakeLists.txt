@@ -7,4 +7,4 @@ target_include_directories(gpu-reduce-runtime PRIVATE ${PROJECT_SOURCE_DIR})
 set_target_properties(gpu-reduce-runtime PROPERTIES
   NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/gpu-reduce)
 install(TARGETS gpu-reduce-runtime LIBRARY DESTINATION libexec/gpu-reduce)
-add_dependencies(oracles gpu-reduce-openacc gpu-reduce-runtime gpu-reduce-watch)
+add_dependencies(oracles gpu-reduce-conditions gpu-reduce-openacc gpu-reduce-runtime gpu-reduce-watch)

@@ -64,6 +64,18 @@ void compareBuffer(const Overlay& expected, const Overlay& actual, size_t argume
   }
 }
 
+OutputComparison::Rules rulesFor(const Case& original) {
+  const Setup& setup = *original.setup;
+  OutputComparison::Rules rules{setup.tolerance, original.has(Lang::Cuda),
+                                original.has(Lang::Fortran), setup.ignoredFiles,
+                                setup.ignoredLines};
+  // What gfortran's runtime says at a stop is about the build, and not of the program.
+  if (rules.anyFormat)
+    rules.ignoredLines.emplace_back(
+        R"(^Note: The following floating-point exceptions|^#\d+ +0x[0-9a-f]+ in |^\tat \S+:\d+$)");
+  return rules;
+}
+
 }  // namespace
 
 bool withinTolerance(Element type, uint64_t expected, uint64_t actual, const Tolerance& tolerance) {
@@ -96,9 +108,7 @@ Difference compare(const Outcome& expected, const Outcome& actual, const Launch&
 }
 
 Comparison::Comparison(const Case& original)
-    : isKernel_(original.launch.has_value()),
-      prints_(original.setup->tolerance, /*anyOrder=*/original.has(Lang::Cuda),
-              /*anyFormat=*/original.has(Lang::Fortran)) {}
+    : isKernel_(original.launch.has_value()), prints_(rulesFor(original)) {}
 
 Difference Comparison::between(const Outcome& expected, const Outcome& actual, const Case& subject,
                                const Leniency& leniency) const {
@@ -106,19 +116,24 @@ Difference Comparison::between(const Outcome& expected, const Outcome& actual, c
     return {.pattern = *actual.emits && !*expected.emits};
   if (isKernel_)
     return compare(expected, actual, *subject.launch, subject.setup->tolerance, leniency);
-  if (prints_.same(expected, actual))
+  if (!expected.finished() && expected.ending == actual.ending && expected.cause == actual.cause)
     return {};
-  return {.endings = expected.ending != actual.ending || expected.cause != actual.cause ||
-                     expected.status != actual.status,
-          .output = !prints_.sameText(expected.output, actual.output) ||
-                    !prints_.sameText(expected.errors, actual.errors)};
+  Difference difference{.endings = expected.ending != actual.ending ||
+                                   expected.cause != actual.cause ||
+                                   expected.status != actual.status};
+  for (const std::string& stream : prints_.differingStreams(expected, actual)) {
+    difference.output = true;
+    if (stream.starts_with("./"))
+      difference.files.push_back(stream.substr(2));
+  }
+  return difference;
 }
 
 bool Comparison::learnNoise(const Outcome& a, const Outcome& b) {
-  const size_t known = prints_.noise().size();
+  const Noise known = prints_.noise();
   if (!isKernel_)
     prints_.learnNoise(a, b);
-  return prints_.noise().size() > known;
+  return prints_.noise() != known;
 }
 
 }  // namespace gpu_reduce

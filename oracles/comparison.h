@@ -18,9 +18,10 @@ struct DifferingElement {
 };
 
 struct Difference {
-  bool pattern = false;  ///< Only the actual PTX has it.
-  bool endings = false;  ///< Or the exit statuses. If so, no buffer was compared.
-  bool output = false;
+  bool pattern = false;                    ///< Only the actual PTX has it.
+  bool endings = false;                    ///< Or the exit statuses. If so, no buffer was compared.
+  bool output = false;                     ///< Or files.
+  Words files;                             ///< Those that differ.
   uint64_t count = 0;                      ///< Of differing elements.
   std::vector<DifferingElement> elements;  ///< The first few thousand.
   uint64_t excused = 0;
@@ -50,6 +51,7 @@ Difference compare(const Outcome& expected, const Outcome& actual, const Launch&
 /// How the outcomes of one case and its candidates are compared, by whoever asks.
 class Comparison {
  public:
+  /// Throws an Error if the case has a pattern that is none.
   explicit Comparison(const Case& original);
 
   Difference between(const Outcome& expected, const Outcome& actual, const Case& subject,

@@ -14,10 +14,15 @@ struct Note {
     Ignored,    ///< A difference that does not count.
     Machine,    ///< What was chosen for want of a GPU.
     Remark,
+    Risk,   ///< Mostly harmless. It becomes a doubt if the sides differ, and is else not shown.
+    Idiom,  ///< Harmless, though against the letter of a rule. Never shown.
   };
 
   Kind kind = Kind::Remark;
   std::string text;
+  /// The same from one candidate to the next. If there is one, only a candidate of an original that
+  /// has it too is kept.
+  std::string rule;
 };
 
 }  // namespace gpu_reduce

@@ -1,6 +1,7 @@
 #include "oracles/outcome.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace gpu_reduce {
 
@@ -9,6 +10,26 @@ Reads& Reads::operator+=(const Reads& more) {
   lookedAt.insert(more.lookedAt.begin(), more.lookedAt.end());
   writtenTo.insert(more.writtenTo.begin(), more.writtenTo.end());
   return *this;
+}
+
+std::string transcriptOf(const Outcome& outcome, const Words& files) {
+  std::string text = outcome.output + outcome.errors;
+  for (const std::string& name : files) {
+    const auto file = outcome.files.find(name);
+    if (file == outcome.files.end())
+      continue;
+    if (!text.empty() && !text.ends_with('\n'))
+      text += '\n';
+    const Blob& content = file->second.content;
+    if (!file->second.isText())
+      text += fmt::format("{}: {} bytes, with the hash {:016x}\n", name, content.size(),
+                          content.hash().low);
+    else
+      for (const llvm::StringRef line :
+           llvm::split(llvm::StringRef(content.view()).rtrim('\n'), '\n'))
+        text += fmt::format("{}: {}\n", name, line.str());
+  }
+  return text;
 }
 
 std::string describeEnding(const Outcome& outcome) {

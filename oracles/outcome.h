@@ -41,7 +41,10 @@ struct Outcome {
   /// One for each argument. Empty for a scalar, and for a buffer that the side says nothing of.
   std::vector<Overlay> buffers;
   std::string output, errors;
-  int status = 0;                   ///< With which a program exits.
+  Files files;              ///< That a program has written, by their paths from the working folder.
+  bool statesFiles = true;  ///< False for expected values that say nothing of files.
+  std::string remarks;      ///< Of the tools that a checked run of a program goes under.
+  int status = 0;           ///< With which a program exits.
   std::vector<uint64_t> addresses;  ///< Of the buffers, after a run on the GPU.
 
   std::optional<Device> device;  ///< Where it ran, if it did.
@@ -52,11 +55,14 @@ struct Outcome {
 
   /// Those that a program has.
   static auto fields(auto& self) {
-    return std::tie(self.ending, self.cause, self.details, self.output, self.errors, self.status,
-                    self.device, self.time, self.reads);
+    return std::tie(self.ending, self.cause, self.details, self.output, self.errors, self.files,
+                    self.remarks, self.status, self.device, self.time, self.reads);
   }
   bool finished() const { return ending == Ending::Finished; }
 };
+
+/// What it has printed, and then those of the named files that are text, each line after its name.
+std::string transcriptOf(const Outcome& outcome, const Words& files);
 
 /// How a side ended, for the user: "faults: a trap".
 std::string describeEnding(const Outcome& outcome);

@@ -55,6 +55,12 @@ bool Case::has(Lang language) const {
   return std::ranges::any_of(sources, [&](const Source& source) { return source.is(language); });
 }
 
+bool Case::hasNoFloats() const {
+  return launch && std::ranges::none_of(launch->arguments, [](const Argument& argument) {
+           return argument.isBuffer && isFloat(argument.type);
+         });
+}
+
 Hash Case::sourcesHash() const {
   Hasher hasher;
   for (const Source& source : sources)

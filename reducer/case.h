@@ -19,6 +19,7 @@ using Environment = std::map<std::string, std::string>;
 struct Expected {
   std::map<size_t, Blob> buffers;  ///< By position among the arguments.
   std::optional<std::string> output, errors;
+  std::optional<Files> files;  ///< That a program writes.
 };
 
 enum class Device : uint8_t { Gpu, Interpreter, Host };
@@ -68,13 +69,15 @@ struct Setup {
   Side good{.name = "good"}, bad{.name = "bad"};
   Invocation invocation;
   Tolerance tolerance;
-  std::string emits;  ///< If set, the symptom is this pattern in the bad side's PTX.
+  Words ignoredFiles, ignoredLines;  ///< Patterns for what is not compared of a program's output.
+  std::string emits;                 ///< If set, the symptom is this pattern in the bad side's PTX.
 
   Files included;       ///< What compilers read beside the sources: headers and modules.
   Files tools;          ///< Scripts and the like, which run where they are. By their real paths.
   int capability = 90;  ///< Of the GPU. It chooses among the targets of a line.
   Words libraries;      ///< What the link needs, in GCC's spelling.
   Words unknownFlags;   ///< Those that the sources' flags lack, since their meaning is not known.
+  Words unknownFlagsOfOther;  ///< Likewise, of the side whose flags the sources do not follow.
 
   fs::path folder = fs::current_path();  ///< What {case} stands for.
   fs::path root = folder;                ///< The real top of the tree.
@@ -105,6 +108,9 @@ struct Case {
   Case with(Setup other) const {
     return {sources, launch, std::make_shared<Setup>(std::move(other))};
   }
+
+  /// Whether it is a kernel without a buffer of floats, which alone a tolerance applies to.
+  bool hasNoFloats() const;
 
   /// With their flags.
   Hash sourcesHash() const;

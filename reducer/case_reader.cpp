@@ -76,7 +76,8 @@ class CaseReader {
   void readProgram(const Field& table);
   void readSide(const Field& root, Side& side);
   Expected readExpected(const Field& field);
-  void readSymptom(const Field& table);
+  Files readWritten(const Field& field, const fs::path& folder);
+  void readSymptom(const Field& table, const Case& subject);
 
   CaseTable table_;
   Setup setup_;
@@ -111,7 +112,7 @@ Case CaseReader::read() {
   readSide(root, setup_.good);
   readSide(root, setup_.bad);
   if (const auto symptom = root.find("symptom"))
-    readSymptom(*symptom);
+    readSymptom(*symptom, result);
   if (!table_.file.empty())
     setup_.inputs.push_back(fs::absolute(table_.file));
   result.setup = std::make_shared<Setup>(std::move(setup_));
@@ -259,6 +260,14 @@ void CaseReader::readSide(const Field& root, Side& side) {
   }
 }
 
+Files CaseReader::readWritten(const Field& field, const fs::path& folder) {
+  Files files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder))
+    if (entry.is_regular_file())
+      files[relativeTo(folder, entry)] = {Blob(tree_.load(field, entry, kBufferLimit))};
+  return files;
+}
+
 Expected CaseReader::readExpected(const Field& field) {
   const fs::path folder = tree_.pathIn(field);
   Expected expected;
@@ -271,6 +280,8 @@ Expected CaseReader::readExpected(const Field& field) {
       expected.output = normalised(tree_.load(field, path, kSourceLimit));
     else if (name == "stderr.txt")
       expected.errors = normalised(tree_.load(field, path, kSourceLimit));
+    else if (name == "files" && fs::is_directory(path))
+      expected.files = readWritten(field, path);
     else if (number.consume_front("arg") && number.consume_back(".bin") &&
              llvm::to_integer(number, position, 10))
       expected.buffers[position] = Blob(tree_.load(field, path, kBufferLimit));
@@ -281,8 +292,8 @@ Expected CaseReader::readExpected(const Field& field) {
   return expected;
 }
 
-void CaseReader::readSymptom(const Field& table) {
-  table.allowOnly({"rtol", "atol", "ulps", "emits"});
+void CaseReader::readSymptom(const Field& table, const Case& subject) {
+  table.allowOnly({"rtol", "atol", "ulps", "emits", "ignore_files", "ignore_lines"});
   if (const auto relative = table.find("rtol"))
     setup_.tolerance.relative = relative->nonNegative();
   if (const auto absolute = table.find("atol"))
@@ -293,6 +304,25 @@ void CaseReader::readSymptom(const Field& table) {
     setup_.emits = emits->string();
     setup_.emitsOrigin = emits->origin();
   }
+  for (const auto& [key, patterns] :
+       {std::pair("ignore_files", &setup_.ignoredFiles), {"ignore_lines", &setup_.ignoredLines}}) {
+    const std::optional<Field> list = table.find(key);
+    if (list && subject.launch)
+      list->fail(fmt::format("'{}' is for the output of a whole program; remove it", key));
+    for (const Field& pattern : list ? list->list() : std::vector<Field>())
+      patterns->push_back(pattern.string());
+  }
+
+  // A result of 0.1.0 kept its tolerance when it lost its floats.
+  if (setup_.tolerance == Tolerance() || fs::exists(setup_.folder / "result.json"))
+    return;
+  if (!setup_.emits.empty())
+    table.fail("with 'emits' nothing runs, so a tolerance cannot apply; remove one of them");
+  if (subject.hasNoFloats())
+    table.fail(
+        "a tolerance applies to buffers of floats, and the launch has none; give a buffer its "
+        "type, "
+        "as in type = \"f32\" or --arg zeros:64:f32, or remove the tolerance");
 }
 
 }  // namespace

@@ -39,11 +39,15 @@ toml::table parseFile(const fs::path& file) {
 }
 
 /// Adds text from the command line as a number if it is one.
-void append(toml::array& values, llvm::StringRef text) {
+void append(toml::array& values, llvm::StringRef text, bool isUnsigned = false) {
   int64_t whole = 0;
   double real = 0;
-  if (llvm::to_integer(text.trim(), whole, 10))
+  uint64_t large = 0;
+  // TOML's integers have no -0, and end below 2^63.
+  if (llvm::to_integer(text.trim(), whole, 10) && (whole != 0 || !text.contains('-')))
     values.push_back(whole);
+  else if (llvm::to_integer(text.trim(), large, 10) && isUnsigned)
+    values.push_back(text.trim().str());
   else if (!text.empty() && !text.starts_with_insensitive("0x") && llvm::to_float(text, real))
     values.push_back(real);
   else
@@ -62,7 +66,7 @@ toml::table argumentFrom(llvm::StringRef text) {
     argument.insert("bytes", value.str());
   } else if ((key == "zeros" || elementNamed(key)) && !value.empty()) {
     toml::array number;
-    append(number, value);
+    append(number, value, key == "u64");
     argument.insert(key.str(), std::move(number[0]));
   } else {
     argument.insert("file", fs::absolute(text.str()).native());
@@ -130,6 +134,10 @@ const std::vector<CaseFlag>& caseFlags() {
       {"rtol", "symptom", "rtol", "relative tolerance for floats"},
       {"atol", "symptom", "atol", "absolute tolerance for floats"},
       {"ulps", "symptom", "ulps", "tolerance for floats, in units of the last place"},
+      {"ignore-file", "symptom", "ignore_files",
+       "a pattern for files of a program that are not compared"},
+      {"ignore-line", "symptom", "ignore_lines",
+       "a regular expression for lines that are not compared"},
       {"emits", "symptom", "emits", "the symptom is this pattern in the bad side's PTX"}};
   return flags;
 }

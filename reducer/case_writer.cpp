@@ -100,6 +100,8 @@ std::string describe(const Expected& expected, Files& files) {
   const std::string folder = freeFolder(files, "expected");
   for (const auto& [position, bytes] : expected.buffers)
     files[fmt::format("{}/arg{}.bin", folder, position)] = {bytes};
+  for (const auto& [path, file] : expected.files.value_or(Files()))
+    files[fmt::format("{}/files/{}", folder, path)] = file;
   if (expected.errors)
     files[folder + "/stderr.txt"] = {Blob(*expected.errors)};
   files[folder + "/stdout.txt"] = {Blob(expected.output.value_or(""))};
@@ -125,14 +127,20 @@ std::string describe(const Side& side, const Identity& identity, Files& files) {
   return text;
 }
 
-std::string describeSymptom(const Setup& setup) {
+std::string describeSymptom(const Case& of) {
+  const Setup& setup = *of.setup;
+  const Tolerance tolerance = of.hasNoFloats() ? Tolerance() : setup.tolerance;
   std::string text;
-  if (setup.tolerance.relative > 0)
-    text += fmt::format("rtol = {}\n", setup.tolerance.relative);
-  if (setup.tolerance.absolute > 0)
-    text += fmt::format("atol = {}\n", setup.tolerance.absolute);
-  if (setup.tolerance.ulps > 0)
-    text += fmt::format("ulps = {}\n", setup.tolerance.ulps);
+  if (tolerance.relative > 0)
+    text += fmt::format("rtol = {}\n", tolerance.relative);
+  if (tolerance.absolute > 0)
+    text += fmt::format("atol = {}\n", tolerance.absolute);
+  if (tolerance.ulps > 0)
+    text += fmt::format("ulps = {}\n", tolerance.ulps);
+  if (!setup.ignoredFiles.empty())
+    text += fmt::format("ignore_files = {}\n", listOf(setup.ignoredFiles));
+  if (!setup.ignoredLines.empty())
+    text += fmt::format("ignore_lines = {}\n", listOf(setup.ignoredLines));
   if (!setup.emits.empty())
     text += fmt::format("emits = {}\n", quote(setup.emits));
   return text.empty() ? text : "\n[symptom]\n" + text;
@@ -214,7 +222,7 @@ Files filesOf(const Case& of) {
   text += describeProgram(of, identity);
   for (const Side* side : {&layout.good, &layout.bad})
     text += describe(*side, identity, layout.files);
-  layout.files["case.toml"] = {Blob(text + describeSymptom(setup))};
+  layout.files["case.toml"] = {Blob(text + describeSymptom(of))};
   return std::move(layout.files);
 }
 

@@ -16,15 +16,26 @@ llvm::StringRef valueFor(llvm::StringRef header, llvm::StringRef key) {
   return header.split(key).second.split(':').second.ltrim();
 }
 
-uint64_t elementsIn(llvm::StringRef shape) {
-  uint64_t count = 1;
-  for (const llvm::StringRef part : llvm::split(shape.split('(').second.split(')').first, ',')) {
-    uint64_t extent = 1;
-    if (!part.trim().empty() && !llvm::to_integer(part.trim(), extent, 10))
+std::vector<uint64_t> extentsIn(llvm::StringRef shape) {
+  std::vector<uint64_t> extents;
+  for (const llvm::StringRef part : llvm::split(shape.split('(').second.split(')').first, ','))
+    if (!part.trim().empty() && !llvm::to_integer(part.trim(), extents.emplace_back(), 10))
       throw Error("the shape in its header is damaged; save it again with numpy.save");
-    count = llvm::SaturatingMultiply(count, extent);
+  return extents;
+}
+
+/// From the order of Fortran, in which the first index runs fastest, to that of C.
+Blob inOrderOfC(const Blob& data, const std::vector<uint64_t>& extents, size_t itemSize) {
+  std::string result(data.size(), '\0');
+  for (size_t item = 0; item * itemSize < data.size(); ++item) {
+    size_t target = 0, rest = item;
+    for (const uint64_t extent : extents) {
+      target = target * extent + rest % extent;
+      rest /= extent;
+    }
+    data.view().copy(&result[target * itemSize], itemSize, item * itemSize);
   }
-  return count;
+  return Blob(std::move(result));
 }
 
 }  // namespace
@@ -47,15 +58,20 @@ Argument parseNpy(const Blob& file) {
   if (type.size() < 3 || !llvm::to_integer(type.substr(2), itemSize, 10) || type[0] == '>')
     throw Error("its type '{}' is not a little-endian number; convert it with astype", type.str());
 
-  const uint64_t size =
-      llvm::SaturatingMultiply<uint64_t>(elementsIn(valueFor(header, "shape")), itemSize);
+  const std::vector<uint64_t> extents = extentsIn(valueFor(header, "shape"));
+  uint64_t size = itemSize;
+  for (const uint64_t extent : extents)
+    size = llvm::SaturatingMultiply(size, extent);
   if (size != bytes.size() - start)
     throw Error("its header promises {} bytes of data, but it holds {}; save it again", size,
                 bytes.size() - start);
 
   const std::string name = type[1] == 'c' ? fmt::format("f{}", 4 * itemSize)
                                           : fmt::format("{}{}", type[1], 8 * itemSize);
-  return Argument::buffer(file.slice(start, size), elementNamed(name).value_or(Element::U8));
+  const Blob data = file.slice(start, size);
+  const bool isOfFortran = valueFor(header, "fortran_order").starts_with("True");
+  return Argument::buffer(isOfFortran ? inOrderOfC(data, extents, itemSize) : data,
+                          elementNamed(name).value_or(Element::U8));
 }
 
 }  // namespace gpu_reduce

@@ -11,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 #include <thread>
 
 #include "support/cancellation.h"
@@ -83,6 +84,19 @@ void prependPath(Command& command, const char* variable, const std::string& path
   std::string& list =
       command.environment.emplace(variable, inherited ? inherited : "").first->second;
   list = list.empty() ? path : path + ":" + list;
+}
+
+/// By way of a descriptor, since LD_PRELOAD cannot hold the blanks that our own folder may have.
+void preloadLibrary(Command& command, const char* name) {
+  static std::mutex mutex;
+  static std::map<std::string, Descriptor> libraries;
+  const std::lock_guard lock(mutex);
+  if (!libraries.contains(name))
+    libraries.emplace(name, open(workerProgram(name).c_str(), O_RDONLY | O_CLOEXEC));
+  if (libraries.at(name).get() < 0)
+    throw Error("{} is missing; install gpu-reduce again", workerProgram(name).native());
+  prependPath(command, "LD_PRELOAD",
+              fmt::format("/proc/{}/fd/{}", getpid(), libraries.at(name).get()));
 }
 
 Child::Child(const Command& command, Streams streams) {

@@ -26,6 +26,9 @@ struct Command {
 /// Puts a path first in a variable that lists them with colons between.
 void prependPath(Command& command, const char* variable, const std::string& path);
 
+/// Has the command load a library that lies beside our workers. Throws an Error if that is missing.
+void preloadLibrary(Command& command, const char* name);
+
 /// Descriptors for a child's standard streams. -1 stands for /dev/null.
 struct Streams {
   int input = -1, output = -1, errors = -1;

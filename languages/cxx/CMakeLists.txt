@@ -22,7 +22,13 @@ add_worker(gpu-reduce-clang "${worker_sources}" cxx ${clang_libraries} ${llvm_li
 # Its time is spent in Clang's libraries, and Clang's headers are slow to optimise.
 target_compile_options(gpu-reduce-clang PRIVATE -O1 -g0)
 
+# See worker/shared_variables.cpp.
+set(check _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
+target_compile_definitions(gpu-reduce-clang PRIVATE CHECK_OF_INITIALISERS="${check}")
+target_link_options(gpu-reduce-clang PRIVATE LINKER:--wrap=${check})
+
 set(resources lib/gpu-reduce/clang)
 file(COPY ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include
      DESTINATION ${PROJECT_BINARY_DIR}/${resources})
+configure_file(nvcc_extensions.cuh ${PROJECT_BINARY_DIR}/${resources}/include COPYONLY)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${resources}/ DESTINATION ${resources})

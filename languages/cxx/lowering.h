@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -12,12 +14,38 @@
 
 namespace gpu_reduce::cxx {
 
+/// What a pointer is based on, as far as its own function tells. There is a bit for each of that
+/// function's parameters, one for each of its `__restrict__` locals, and one for all globals.
+struct Provenance {
+  static constexpr unsigned kFirstLocal = 40, kMostLocals = 23;
+  static constexpr uint64_t kGlobal = uint64_t{1} << 63;
+
+  uint64_t surely = 0, maybe = 0;
+};
+
+/// What a function promises of what those bits stand for.
+struct Promises {
+  uint64_t exclusive = 0;  ///< What is written is reached through this pointer only, or not at all.
+  uint64_t unread = 0, unwritten = 0;
+
+  bool any() const { return (exclusive | unread | unwritten) != 0; }
+};
+
 /// What one PTX instruction stands for.
 struct Mark {
   enum class Kind : uint8_t {
     Check,    ///< It ends the run if the source breaks `rule`.
     Poison,   ///< It reads an unwritten register, in place of a value that `rule` leaves undefined.
     Barrier,  ///< A barrier for the whole block comes next.
+    Risk,     ///< It notes that the source does what `deed` says. See Doubt::isRisk.
+    Enter,    ///< A function starts, with its `promises`.
+    Leave,
+    Call,      ///< A call comes next, with these `pointers` for its arguments.
+    Restrict,  ///< A local pointer starts to be exclusive.
+    Unrestrict,
+    Read,  ///< It writes the address of the access that comes next, and `pointers` has its
+           ///< pointer if any promise may concern that.
+    Write,
     Reached,  ///< The statement at `site` runs.
     Value,    ///< Likewise, and it writes what the statement computed.
     True,     ///< It is enabled where the condition of the statement at `site` holds.
@@ -32,7 +60,15 @@ struct Mark {
   std::string deed;  ///< Goes on from the name of a thread: "divides by zero".
   size_t site = 0;
 
-  static auto fields(auto& self) { return std::tie(self.kind, self.rule, self.deed, self.site); }
+  uint64_t size = 0;
+  std::string type;  ///< Of an access, unless it may alias any other.
+  std::vector<Provenance> pointers;
+  Promises promises;
+
+  static auto fields(auto& self) {
+    return std::tie(self.kind, self.rule, self.deed, self.site, self.size, self.type, self.pointers,
+                    self.promises);
+  }
 };
 
 /// Something that lets a compiler change the result, though no run can show it.
@@ -40,7 +76,24 @@ struct Doubt {
   std::string rule;
   std::string message;  ///< Complete, with the line.
 
-  static auto fields(auto& self) { return std::tie(self.rule, self.message); }
+  bool isRisk = false;  ///< It is common and mostly harmless, and counts only if the sides differ.
+
+  static auto fields(auto& self) { return std::tie(self.rule, self.message, self.isRisk); }
+};
+
+/// As in the interpreter.
+struct Padding {
+  std::string always, atTimes;
+
+  static auto fields(auto& self) { return std::tie(self.always, self.atTimes); }
+};
+
+/// The classes of libraries through which the threads of a block or a warp work together.
+struct Collectives {
+  bool isUsed = false;
+  std::set<uint64_t> widths;  ///< Of the blocks that they are made for.
+
+  static auto fields(auto& self) { return std::tie(self.isUsed, self.widths); }
 };
 
 /// The bytes [begin, end) of the main file.
@@ -57,7 +110,15 @@ struct Lowered {
   /// The statements, or IR instructions, if they were asked for. Those that nest, outermost first.
   std::vector<Site> sites;
 
-  static auto fields(auto& self) { return std::tie(self.ptx, self.marks, self.doubts, self.sites); }
+  std::map<std::string, std::vector<Padding>> padding;  ///< By kernel.
+  Collectives collectives;
+  /// The first error in the functions that were left out because they do not compile.
+  std::string error;
+
+  static auto fields(auto& self) {
+    return std::tie(self.ptx, self.marks, self.doubts, self.sites, self.padding, self.collectives,
+                    self.error);
+  }
 };
 
 /// What nvcc's flags let single precision get away with.
@@ -65,7 +126,7 @@ struct Approximations {
   bool functions = false, division = false, roots = false;
 };
 
-/// Fails with the first diagnostic if the unit does not compile.
+/// Fails with the first diagnostic that is outside of all functions.
 struct LowerCuda {
   static constexpr std::string_view kName = "lower CUDA";
   using Reply = Lowered;

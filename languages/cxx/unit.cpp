@@ -22,6 +22,7 @@ constexpr StringRef kOtherFlags[] = {"-D",
                                      "-nocudainc",
                                      "-fgpu-approx-transcendentals",
                                      "-fgpu-flush-denormals-to-zero",
+                                     "-fno-strict-aliasing",
                                      "-fpack-struct",
                                      "-fshort-enums",
                                      "-fshort-wchar",
@@ -93,11 +94,12 @@ Words flagsFor(const Flags& given, Lang language, const fs::path& base) {
   Words flags{"-x", isCuda ? "cuda" : language == Lang::C ? "c" : "c++", "-Wno-c++11-narrowing"};
   for (const std::string& flag : given.words) {
     if (flag == "-fopenacc" || flag == "-fopenmp")
-      llvm::append_values(flags, flag == "-fopenacc" ? "-D_OPENACC=201711" : "-D_OPENMP=201511",
-                          "-idirafter" + gccHeaders());
+      flags.emplace_back(flag == "-fopenacc" ? "-D_OPENACC=201711" : "-D_OPENMP=201511");
     else if (changesMeaning(flag) && suits(flag, language))
       flags.push_back(withFullPath(flag, base));
   }
+  // GCC's omp.h gives this attribute an argument, which Clang does not take.
+  llvm::append_values(flags, "-idirafter" + gccHeaders(), "-D__malloc__(...)=__malloc__");
   const bool namesToolkit = !given.valueOf("--cuda-path=").empty();
   const fs::path toolkit = isCuda || namesToolkit ? toolkitOf(given, base) : fs::path();
   if (isCuda)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -140,6 +141,8 @@ std::vector<JoinedLine> pragmaLines(std::string_view source) {
     number +=
         static_cast<int>(std::ranges::count(source.substr(begin, line.range.end - begin), '\n'));
     begin = line.range.end;
+    if (line.text.starts_with("#line "))
+      number = static_cast<int>(std::strtol(&line.text[std::strlen("#line ")], nullptr, 10));
     if (dropPragma(line))
       lines.push_back(std::move(line));
   }

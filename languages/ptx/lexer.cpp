@@ -12,6 +12,8 @@ namespace {
 
 bool continuesWord(char c) { return llvm::isAlnum(c) || c == '_' || c == '$'; }
 
+bool isAmong(char c, std::string_view marks) { return marks.find(c) != marks.npos; }
+
 }  // namespace
 
 Lexer::Lexer(std::string_view text, std::string_view fileName)
@@ -94,6 +96,13 @@ size_t Lexer::lengthOfNumber() const {
   return n;
 }
 
+/// `.5`, but not the modifier `.2d`.
+bool Lexer::startsFraction() const {
+  double number = 0;
+  return rest_.size() > 1 && rest_[0] == '.' && llvm::isDigit(rest_[1]) &&
+         llvm::to_float(rest_.substr(0, lengthOfNumber()), number);
+}
+
 size_t Lexer::lengthOfWord() const {
   size_t n = 1;
   while (n < rest_.size()) {
@@ -126,7 +135,7 @@ Token Lexer::scan() {
 
   const char first = rest_[0];
   const bool wordFollows = rest_.size() > 1 && continuesWord(rest_[1]);
-  if (llvm::isDigit(first))
+  if (llvm::isDigit(first) || startsFraction())
     return cut(Token::Kind::Number, lengthOfNumber());
   if (continuesWord(first) || (first == '%' && wordFollows))
     return cut(Token::Kind::Name, lengthOfWord());
@@ -134,7 +143,10 @@ Token Lexer::scan() {
     return cut(Token::Kind::DotWord, lengthOfWord());
   if (first == '"')
     return cut(Token::Kind::String, lengthOfString());
-  return cut(Token::Kind::Punctuation, 1);
+  const bool isDouble =
+      rest_.size() > 1 &&
+      (rest_[1] == first ? isAmong(first, "<>&|=") : rest_[1] == '=' && isAmong(first, "<>!"));
+  return cut(Token::Kind::Punctuation, isDouble ? 2 : 1);
 }
 
 }  // namespace gpu_reduce::ptx

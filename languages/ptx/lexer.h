@@ -58,6 +58,7 @@ class Lexer {
  private:
   void skipBlanks();
   Token scan();
+  bool startsFraction() const;
   size_t lengthOfNumber() const;
   size_t lengthOfWord() const;
   size_t lengthOfString() const;

@@ -6,44 +6,18 @@
 
 #include <bit>
 
+#include "languages/ptx/constants.h"
+
 namespace gpu_reduce::ptx {
 namespace {
 
 using Kind = Operand::Kind;
 
-struct BinaryOperator {
-  char sign;  ///< Shifts double it.
-  int precedence;
-  uint64_t (*apply)(uint64_t, uint64_t);
-};
-
-uint64_t divide(uint64_t a, uint64_t b) {
-  const auto divisor = static_cast<int64_t>(b);
-  return divisor == 0 || divisor == -1 ? a * b : static_cast<int64_t>(a) / divisor;
-}
-
-constexpr BinaryOperator kOperators[] = {
-    {'|', 1, [](uint64_t a, uint64_t b) { return a | b; }},
-    {'^', 2, [](uint64_t a, uint64_t b) { return a ^ b; }},
-    {'&', 3, [](uint64_t a, uint64_t b) { return a & b; }},
-    {'<', 4, [](uint64_t a, uint64_t b) { return a << (b % 64); }},
-    {'>', 4,
-     [](uint64_t a, uint64_t b) -> uint64_t { return static_cast<int64_t>(a) >> (b % 64); }},
-    {'+', 5, [](uint64_t a, uint64_t b) { return a + b; }},
-    {'-', 5, [](uint64_t a, uint64_t b) { return a - b; }},
-    {'*', 6, [](uint64_t a, uint64_t b) { return a * b; }},
-    {'/', 6, divide},
-};
-
 /// A constant takes any operator; a name only takes an offset.
-const BinaryOperator* operatorAfter(const Operand& left, const Token& token) {
-  if (token.kind != Token::Kind::Punctuation)
-    return nullptr;
-  const char sign = token.text[0];
-  if (!left.is(Kind::Integer) && (left.isConstant() || (sign != '+' && sign != '-')))
-    return nullptr;
-  const auto* found = std::ranges::find(kOperators, sign, &BinaryOperator::sign);
-  return found == std::end(kOperators) ? nullptr : found;
+int precedenceAfter(const Operand& left, const Token& token) {
+  const bool applies = token.kind == Token::Kind::Punctuation &&
+                       (left.isConstant() || token.text == "+" || token.text == "-");
+  return applies ? precedenceOf(token.text) : 0;
 }
 
 }  // namespace
@@ -106,19 +80,31 @@ Operand OperandParser::address() {
 Operand OperandParser::expression(int lowestPrecedence) {
   const std::string_view first = lexer_.peek().text;
   Operand left = term();
-  while (const BinaryOperator* binary = operatorAfter(left, lexer_.peek())) {
-    if (binary->precedence < lowestPrecedence)
+  while (const int precedence = precedenceAfter(left, lexer_.peek())) {
+    if (precedence < lowestPrecedence)
       break;
     const std::string_view sign = lexer_.take().text;
-    if (sign == "<" || sign == ">")
-      lexer_.expect(sign);
-    const Operand right = expression(binary->precedence + 1);
-    if (!right.is(Kind::Integer))
-      lexer_.fail(fmt::format("only a whole number can follow '{}' in an operand", sign));
-    left.bits = binary->apply(left.bits, right.bits);
+    const Operand right = expression(precedence + 1);
+    if (left.isConstant())
+      left = require(evaluate(sign, left, right), sign);
+    else
+      left.bits =
+          require(evaluate(sign, {.kind = Kind::Integer, .bits = left.bits}, right), sign).bits;
+  }
+  if (lowestPrecedence == 0 && left.is(Kind::Integer) && lexer_.accept("?")) {
+    const Operand ifTrue = operand();
+    lexer_.expect(":");
+    const Operand ifFalse = operand();
+    left = left.bits != 0 ? ifTrue : ifFalse;
   }
   left.text = lexer_.since(first);
   return left;
+}
+
+Operand OperandParser::require(std::optional<Operand> result, std::string_view sign) const {
+  if (!result)
+    lexer_.fail(fmt::format("'{}' cannot take these operands; this is not valid PTX", sign));
+  return std::move(*result);
 }
 
 Operand OperandParser::term() {
@@ -133,10 +119,9 @@ Operand OperandParser::term() {
   } else if (lexer_.at(Token::Kind::Number)) {
     result = number();
   } else if (lexer_.accept("(")) {
-    result = expression();
-    lexer_.expect(")");
+    result = parenthesised();
   } else if (first == "-" || first == "+" || first == "!" || first == "~") {
-    result = prefixed(lexer_.take().text[0]);
+    result = prefixed(lexer_.take().text);
   } else {
     lexer_.failExpecting("an operand");
   }
@@ -144,19 +129,39 @@ Operand OperandParser::term() {
   return result;
 }
 
-Operand OperandParser::prefixed(char sign) {
-  Operand result = term();
-  if (sign == '+')
-    return result;
-  if (!result.isConstant())
-    result.negated = !result.negated;
-  else if (!result.is(Kind::Integer))
-    result.bits ^= uint64_t{1} << (result.is(Kind::Float32) ? 31 : 63);
-  else if (sign == '!')
-    result.bits = result.bits == 0;
-  else
-    result.bits = sign == '-' ? -result.bits : ~result.bits;
+/// A cast, or an expression.
+Operand OperandParser::parenthesised() {
+  if (lexer_.at(".s64") || lexer_.at(".u64")) {
+    const std::string_view type = lexer_.take().text;
+    lexer_.expect(")");
+    return require(evaluate(type, term()), type);
+  }
+  Operand result = expression();
+  lexer_.expect(")");
   return result;
+}
+
+Operand OperandParser::prefixed(std::string_view sign) {
+  Operand result = term();
+  if (result.isConstant())
+    return require(evaluate(sign, std::move(result)), sign);
+  result.negated ^= sign != "+";
+  return result;
+}
+
+/// The address of an element. An index counts elements of the array's own type.
+Operand OperandParser::element(Operand array) {
+  const Variable& declared = scopes_.variable(array.index);
+  Operand index = expression();
+  lexer_.expect("]");
+  const uint64_t offset =
+      std::exchange(index.bits, 0) * declared.type.bytes() * declared.vectorWidth;
+  if (index.is(Kind::Integer)) {
+    array.bits = offset;
+    array.isElement = true;
+    return array;
+  }
+  return {.kind = Kind::Address, .isElement = true, .bits = offset, .parts = {array, index}};
 }
 
 Operand OperandParser::name() {
@@ -172,6 +177,8 @@ Operand OperandParser::name() {
     return symbol;
   }
   Operand result = scopes_.lookUp(word);
+  if (result.is(Kind::Variable) && lexer_.accept("["))
+    return element(std::move(result));
   if (lexer_.at(Token::Kind::DotWord) && lexer_.adjacent()) {
     const std::string_view first = lexer_.take().text.substr(1);
     result.selector = lexer_.since(first);
@@ -189,6 +196,7 @@ Operand OperandParser::number() {
     wellFormed = llvm::to_integer(digits.drop_front(2), result.bits, 16);
   } else if (llvm::to_integer(digits.rtrim('U'), result.bits)) {
     wellFormed = true;
+    result.isUnsigned = digits.ends_with("U") || result.bits > INT64_MAX;
   } else if (digits.find_first_of(".eE") != llvm::StringRef::npos && llvm::to_float(digits, real)) {
     result = {.kind = Kind::Float64, .bits = std::bit_cast<uint64_t>(real)};
     wellFormed = true;

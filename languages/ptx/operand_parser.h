@@ -26,7 +26,10 @@ class OperandParser {
   Operand bracketed(Operand::Kind kind, std::string_view close);
   Operand address();
   Operand expression(int lowestPrecedence = 0);
-  Operand prefixed(char sign);
+  Operand parenthesised();
+  Operand prefixed(std::string_view sign);
+  Operand require(std::optional<Operand> result, std::string_view sign) const;
+  Operand element(Operand array);
   Operand name();
   Operand number();
 

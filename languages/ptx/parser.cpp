@@ -5,6 +5,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <span>
+#include <utility>
 
 #include "languages/ptx/lexer.h"
 #include "languages/ptx/operand_parser.h"
@@ -22,6 +23,18 @@ constexpr size_t kMostDimensions = 32;
 
 bool isLinkage(std::string_view word) {
   return word == ".visible" || word == ".extern" || word == ".weak" || word == ".common";
+}
+
+/// `tab[1]` as `[tab+4]`.
+Operand placeOf(Operand element) {
+  const std::string_view text =
+      std::exchange(element.text, element.text.substr(0, element.text.find('[')));
+  const uint64_t offset = std::exchange(element.bits, 0);
+  return {.kind = Operand::Kind::Address,
+          .isElement = true,
+          .bits = offset,
+          .text = text,
+          .parts = {element}};
 }
 
 class Parser {
@@ -64,6 +77,7 @@ class Parser {
   Scopes scopes_;
   OperandParser operands_;
   SourceLocation location_;
+  uint32_t usedBytes_ = ~uint32_t{0};  ///< For the next instruction.
   uint64_t padding_ = 0;
 };
 
@@ -100,7 +114,11 @@ bool Parser::directive() {
       lexer_.expectCount();
   } else if (lexer_.accept(".section")) {
     section();
-  } else if (lexer_.accept(".pragma") || lexer_.accept(".alias")) {
+  } else if (lexer_.accept(".pragma")) {
+    if (llvm::StringRef words = lexer_.peek().text; words.consume_front("\"used_bytes_mask "))
+      words.consumeInteger(0, usedBytes_);
+    lexer_.skipPast(";");
+  } else if (lexer_.accept(".alias")) {
     lexer_.skipPast(";");
   } else {
     return false;
@@ -271,13 +289,20 @@ uint32_t Parser::label(std::string_view name, const Function& function) {
 }
 
 Instruction Parser::instruction(const Token& opcode) {
-  Instruction result{.opcode = opcode.text, .line = opcode.line, .source = location_};
+  Instruction result{.opcode = opcode.text,
+                     .line = opcode.line,
+                     .source = location_,
+                     .usedBytes = std::exchange(usedBytes_, ~uint32_t{0})};
   result.modifiers.reserve(4);
   while (lexer_.at(DotWord))
     result.modifiers.push_back(lexer_.take().text.substr(1));
   result.mnemonic = lexer_.since(opcode.text);
   if (!lexer_.at(";"))
     result.operands = operands_.operands(opcode.text == "call");
+  for (Operand& operand : result.operands)
+    if (operand.isElement && operand.is(Operand::Kind::Variable) && opcode.text != "mov" &&
+        opcode.text != "cvta")
+      operand = placeOf(operand);
   lexer_.expect(";");
   return result;
 }

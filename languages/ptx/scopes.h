@@ -32,6 +32,8 @@ class Scopes {
   /// Gives a declared `.reg` variable its place in Function::registers, used or not.
   uint32_t registerOf(uint32_t variable);
 
+  const Variable& variable(uint32_t index) const { return module_.variables[index]; }
+
   /// The operand that a name stands for. Special if it is not declared, or is a label.
   Operand lookUp(std::string_view name);
 

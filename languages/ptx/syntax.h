@@ -33,8 +33,11 @@ struct Operand {
   };
 
   Kind kind = Kind::Sink;
-  bool negated = false;  ///< !%p, and -%r in video instructions.
-  bool generic = false;  ///< generic(x), in an initialiser.
+  bool negated = false;     ///< !%p, and -%r in video instructions.
+  bool generic = false;     ///< generic(x), in an initialiser.
+  bool isUnsigned = false;  ///< Of an Integer.
+  /// It is written `tab[1]` or `tab[%r+1]`. The register is then the second part of an Address.
+  bool isElement = false;
   /// In an initialiser, 0xFF00(x) stands for byte 1 of the value of x.
   std::optional<uint8_t> byte;
   uint32_t index = 0;
@@ -64,6 +67,8 @@ struct Instruction {
   std::vector<Operand> operands;
   uint32_t line = 0;
   SourceLocation source;
+  /// Of a load that the compiler has widened: a bit for each byte that the program asks for.
+  uint32_t usedBytes = ~uint32_t{0};
 
   bool has(std::string_view modifier) const {
     return std::ranges::find(modifiers, modifier) != modifiers.end();

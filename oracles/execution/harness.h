@@ -25,7 +25,8 @@ struct Attempt {
   ShortCuts shortCuts = ShortCuts::None;
   /// Does again all that could come out differently, in place of using what is cached.
   bool fresh = false;
-  uint8_t fill = 0;  ///< See gpu::Request.
+  bool warpsClock = false;  ///< Of a program. See Conditions.
+  uint8_t fill = 0;         ///< See gpu::Request.
 };
 
 /// Thread-safe.

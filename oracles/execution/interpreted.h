@@ -9,6 +9,9 @@ namespace gpu_reduce {
 /// The launch for a kernel of the module. Throws an Error if it does not fit.
 Launch fitLaunch(const Case& candidate, const ptx::Module& module, const std::string& fileName);
 
+/// By the comment with which compilers start their PTX.
+ptx::Author authorOf(const Blob& ptx);
+
 /// A block that runs alone may wait for ever for one that does not run.
 bool needsOtherBlocks(const ptx::Diagnosis& diagnosis);
 

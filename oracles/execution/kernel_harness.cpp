@@ -41,8 +41,12 @@ Outcome interpretPtx(const Case& candidate, const Side& side, const Blob& text, 
   const std::string name = side.compile.empty() ? candidate.sources[0].path : side.name + ".ptx";
   try {
     const ptx::Module module = ptx::parse(text, name);
-    return outcomeOf(ptx::interpret(module, fitLaunch(candidate, module, name),
-                                    {.stepLimit = stepLimit, .fileName = name, .stop = stop}));
+    return outcomeOf(
+        ptx::interpret(module, fitLaunch(candidate, module, name),
+                       {.stepLimit = stepLimit,
+                        .fileName = name,
+                        .stop = stop,
+                        .author = side.compile.empty() ? authorOf(text) : ptx::Author::Side}));
   } catch (const Error& error) {
     return unusable(error);
   }

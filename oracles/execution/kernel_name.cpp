@@ -1,6 +1,7 @@
 #include "oracles/execution/kernel_name.h"
 
 #include <llvm/Demangle/Demangle.h>
+#include <re2/re2.h>
 
 #include <cstdlib>
 #include <memory>
@@ -20,7 +21,21 @@ std::string partOf(const std::string& symbol, char* (Demangler::*part)(char*, si
   return text ? text.get() : symbol;
 }
 
+/// Without blanks, casts, and the suffixes of numbers.
+std::string plain(std::string name) {
+  static const RE2 suffix(R"(\b(\d+)[uUlL]+\b)"), rest(R"(\s+|\([\w: ]+\))");
+  RE2::GlobalReplace(&name, suffix, "\\1");
+  RE2::GlobalReplace(&name, rest, "");
+  return substitute(substitute(substitute(name, "true", "1"), "false", "0"), "unsignedint",
+                    "unsigned");
+}
+
 }  // namespace
+
+bool isCalled(const std::string& symbol, const std::string& name) {
+  const std::string whole = plain(nameInSource(symbol)), wanted = plain(name);
+  return whole == wanted || whole.ends_with("::" + wanted) || baseName(symbol) == name;
+}
 
 std::string nameInSource(const std::string& symbol) {
   return substitute(partOf(symbol, &Demangler::getFunctionName), "(anonymous namespace)::", "");

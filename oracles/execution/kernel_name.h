@@ -11,4 +11,7 @@ std::string nameInSource(const std::string& symbol);
 /// Just "k".
 std::string baseName(const std::string& symbol);
 
+/// By either of these, however the user spells the arguments of a template: `k<4>` for `k<4u>`.
+bool isCalled(const std::string& symbol, const std::string& name);
+
 }  // namespace gpu_reduce

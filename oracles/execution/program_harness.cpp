@@ -59,7 +59,9 @@ Outcome ProgramHarness::run(const Case& candidate, const Side& side, const Attem
                             const std::stop_token& stop) {
   if (side.expected)
     return {.output = side.expected->output.value_or(""),
-            .errors = side.expected->errors.value_or("")};
+            .errors = side.expected->errors.value_or(""),
+            .files = side.expected->files.value_or(Files()),
+            .statesFiles = side.expected->files.has_value()};
   const Build built = build(candidate, side, {attempt.limits, attempt.shortCuts}, stop);
   if (built.failure)
     return *built.failure;
@@ -69,8 +71,9 @@ Outcome ProgramHarness::run(const Case& candidate, const Side& side, const Attem
             "--arg."};
   requireGpu(candidate, side, stop);
 
-  Execution execution = executionOf(candidate, built.image, environmentOf(side, *candidate.setup),
-                                    attempt.fresh ? Fill::Zero : Fill::Pattern, attempt.limits.run);
+  Execution execution = executionOf(
+      candidate, built.image, environmentOf(side, *candidate.setup),
+      {attempt.fresh ? Fill::Zero : Fill::Pattern, attempt.warpsClock}, attempt.limits.run);
   execution.libraries = built.libraries;
   execution.site.isWatched = !attempt.fresh && (!execution.invocation.files.empty() ||
                                                 !execution.site.toolFolders.empty());
@@ -87,8 +90,11 @@ Outcome ProgramHarness::run(const Case& candidate, const Side& side, const Attem
   Outcome outcome = gpus_->execute(execution, stop);
   if (side.run == Device::Gpu && !reachedGpu(outcome))
     return {Ending::Rejected, "it never reaches the GPU", outcome.errors};
+  size_t bytes = outcome.output.size() + outcome.errors.size();
+  for (const File& file : llvm::make_second_range(outcome.files))
+    bytes += file.content.size();
   if (!attempt.fresh)
-    runs_.insert(key, outcome, outcome.output.size() + outcome.errors.size());
+    runs_.insert(key, outcome, bytes);
   return outcome;
 }
 

@@ -1,9 +1,12 @@
 #include "oracles/judge/apparatus.h"
 
 #include "oracles/execution/build_harness.h"
+#include "oracles/validity/construct_guard.h"
 #include "oracles/validity/flag_guard.h"
 #include "oracles/validity/host/guard.h"
+#include "oracles/validity/host/rounding_guard.h"
 #include "oracles/validity/offload/guard.h"
+#include "oracles/validity/promise_guard.h"
 #include "oracles/validity/ptx/guards.h"
 #include "support/error.h"
 
@@ -48,7 +51,12 @@ Apparatus::Apparatus(const Case& original, Comparison& comparison, const JudgeOp
     guards.push_back(std::make_unique<SanitizerGuard>(*kernels));
   if (!original.launch && openacc::usesOpenAcc(original))
     guards.push_back(std::make_unique<openacc::OffloadGuard>(original, comparison.ofPrints()));
-  guards.push_back(std::make_unique<FlagGuard>(comparison));
+  if (!original.launch)
+    guards.push_back(std::make_unique<RoundingGuard>(programReference));
+  if (setup.emits.empty())
+    guards.push_back(std::make_unique<PromiseGuard>());
+  guards.push_back(std::make_unique<ConstructGuard>());
+  guards.push_back(std::make_unique<FlagGuard>());
 }
 
 }  // namespace gpu_reduce

@@ -9,7 +9,10 @@ namespace gpu_reduce {
 struct Standard {
   Symptom symptom;
   Wrong wrong = Wrong::Unknown;
-  std::string rule;  ///< That must keep firing, if the original is undefined.
+  std::string rule;        ///< That must keep firing, if the original is undefined.
+  std::string faultyLine;  ///< Of the source, at which that fires.
+  /// Those of the notes that a candidate may have. Any, until a reference has run to its end.
+  std::optional<std::set<std::string>> notes;
   bool hasReference = false;
   bool onGpu = false;  ///< Whether the bad side runs there.
   unsigned runs = 1;   ///< In which to look for the symptom.

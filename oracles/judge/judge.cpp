@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <future>
 
@@ -10,7 +11,6 @@
 #include "oracles/judge/tracing.h"
 #include "oracles/toolchain/dialect.h"
 #include "oracles/toolchain/intake.h"
-#include "oracles/validity/offload/guard.h"
 #include "support/error.h"
 
 namespace gpu_reduce {
@@ -43,12 +43,60 @@ std::vector<Note> notesOnSides(const Examination& examination, const Trial& tria
         {Note::Kind::Remark,
          fmt::format("the sides do not define {} alike, so they may build different programs",
                      fmt::join(macros, ", "))});
-  if (!subject.launch && !subject.has(Lang::Cuda) && setup.bad.run == Device::Gpu &&
-      !openacc::usesOpenAcc(subject))
-    notes.push_back(
-        {Note::Kind::Remark,
-         "the checks ran on the host, and say nothing of races or of data that is not moved"});
   return notes;
+}
+
+/// The expected values then say what the author of a kernel's source meant, and not its PTX or IR.
+bool isWrittenWrongly(const Case& subject, Wrong wrong) {
+  return subject.setup->good.expected && wrong == Wrong::Good &&
+         (subject.has(Lang::Ptx) || subject.has(Lang::Ir));
+}
+
+/// Risks count only where the sides differ, and idioms never.
+void addNotes(const Examination& examination, bool differ, Judgement& judgement) {
+  for (Note note : examination.notes) {
+    if (note.kind == Note::Kind::Idiom || (note.kind == Note::Kind::Risk && !differ))
+      continue;
+    if (note.kind == Note::Kind::Risk) {
+      note.kind = Note::Kind::Doubt;
+      judgement.validity = Validity::Unchecked;
+    }
+    judgement.notes.push_back(std::move(note));
+  }
+}
+
+/// The text of the line that a finding names. Empty if it names none.
+std::string faultyLineOf(const Examination& examination) {
+  const std::optional<Finding>& finding = examination.finding;
+  for (const Source& source : examination.subject.sources) {
+    if (!finding || !finding->message.starts_with(source.path + ":"))
+      continue;
+    size_t number = 0;
+    for (const llvm::StringRef line : llvm::split(source.text.view(), '\n'))
+      if (++number == finding->line)
+        return line.trim().str();
+  }
+  return "";
+}
+
+/// Holds later candidates to what this one has.
+void holdTo(const Examination& examination, Standard& standard) {
+  standard.rule = examination.finding ? examination.finding->rule : "";
+  standard.faultyLine = faultyLineOf(examination);
+  standard.hasReference = examination.expected.has_value();
+  if (!standard.hasReference)
+    return;
+  std::set<std::string>& allowed = standard.notes.emplace();
+  for (const Note& note : examination.notes)
+    allowed.insert(note.rule);
+}
+
+/// A finding hides those behind it, so another may only take the place of one whose line is gone.
+bool hasShed(const Examination& candidate, const Standard& standard) {
+  const auto hasLine = [&](const Source& source) {
+    return llvm::StringRef(source.text.view()).contains(standard.faultyLine);
+  };
+  return !candidate.finding || llvm::none_of(candidate.subject.sources, hasLine);
 }
 
 /// Expected values cannot follow edits, so the reference must be able to take their place.
@@ -97,16 +145,16 @@ Experiment Judge::experimentOnOriginal(const std::stop_token& stop) const {
 }
 
 Judgement Judge::judgementOn(const Examination& examination, const Trial& trial, Rate rate) const {
-  Judgement judgement{.verdict = trial.difference ? Verdict::Mismatch : Verdict::Agree,
+  const Difference& difference = trial.difference;
+  Judgement judgement{.verdict = difference ? Verdict::Mismatch : Verdict::Agree,
                       .validity = examination.validity,
-                      .wrong = trial.wrong,
                       .message = trial.describe(),
-                      .notes = examination.notes,
                       .rate = rate,
-                      .difference = trial.difference,
-                      .goodOutput = trial.good.output + trial.good.errors,
-                      .badOutput = trial.bad.output + trial.bad.errors,
+                      .difference = difference,
+                      .goodOutput = transcriptOf(trial.good, difference.files),
+                      .badOutput = transcriptOf(trial.bad, difference.files),
                       .obstacle = examination.obstacle};
+  addNotes(examination, difference && trial.bad.ending != Ending::Crashed, judgement);
   if (const std::optional<Finding>& finding = examination.finding) {
     judgement.verdict = Verdict::Undefined;
     judgement.message = finding->message;
@@ -115,16 +163,31 @@ Judgement Judge::judgementOn(const Examination& examination, const Trial& trial,
   }
   if (rate.runs == 0)
     return judgement;
+  const Case& subject = examination.subject;
   // The reference is the program of one side only.
-  if (trial.difference && !macrosThatDiffer(examination.subject).empty())
-    judgement.wrong = Wrong::Unknown;
+  judgement.suspect =
+      difference && !macrosThatDiffer(subject).empty() ? Wrong::Unknown : trial.wrong;
+  // A host's reference knows nothing of how far a right result may be from its own.
+  const bool isProven = judgement.validity != Validity::Unchecked && !examination.finding &&
+                        (subject.launch || judgement.suspect != Wrong::Both);
+  judgement.wrong =
+      isProven || judgement.suspect == Wrong::None ? judgement.suspect : Wrong::Unknown;
   llvm::append_range(judgement.notes, notesOnSides(examination, trial));
-  for (const std::string& shape : comparison_.ofPrints().noise())
-    judgement.notes.push_back(
-        {Note::Kind::Ignored,
-         fmt::format("the numbers in \"{}\" change from run to run, and are not compared", shape)});
+  for (const std::string& sentence : comparison_.ofPrints().describeNoise())
+    judgement.notes.push_back({Note::Kind::Ignored, sentence});
+  if (difference && !subject.launch && judgement.suspect == Wrong::Both)
+    judgement.notes.push_back({Note::Kind::Remark, "the checked build agrees with neither side"});
+  if (isWrittenWrongly(subject, trial.wrong)) {
+    judgement.wrong = Wrong::Unknown;
+    judgement.obstacle = fmt::format(
+        "{0} itself computes what the bad side does. If the expected values are right, the fault "
+        "is in "
+        "whatever wrote {0}; make a case of that compiler's source",
+        subject.sources[0].path);
+    judgement.notes.push_back({Note::Kind::Remark, judgement.obstacle});
+  }
   if (judgement.obstacle.empty())
-    judgement.obstacle = obstacleOfExpected(*examination.subject.setup, trial.wrong);
+    judgement.obstacle = obstacleOfExpected(*subject.setup, trial.wrong);
   return judgement;
 }
 
@@ -140,10 +203,10 @@ Judgement Judge::judge(const std::stop_token& stop) {
   const Build goodBuild = good.get();
   requireBuilds(goodBuild, bad.get());
 
+  // Candidates are not tried for what only experiments with the sides bring out.
+  holdTo(examination_, standard_);
   if (!examination_.finding || options_.allowUndefined)
     compareSides(stop);
-  standard_.rule = examination_.finding ? examination_.finding->rule : "";
-  standard_.hasReference = examination_.expected.has_value();
   latestExpected_ = examination_.expected;
   return latest_ = judgement_ = judgementOn(examination_, trial_, judgement_.rate);
 }
@@ -181,10 +244,11 @@ void Judge::compareSides(const std::stop_token& stop) {
   limits_.run = isTimed ? patience.original + 50 * good.time : Limits().run;
   if (examination_.expected)
     limits_.steps = (1 << 26) + 50 * examination_.steps;
-  const Sides sides{*apparatus_->harness, {limits_}, good};
+  Sides sides{*apparatus_->harness, comparison_, {limits_}, good};
   for (const auto& guard :
        crashes ? std::span<std::unique_ptr<Guard>>() : std::span(apparatus_->guards))
     guard->calibrateOnGoodSide(examination_, sides, stop);
+  holdTo(examination_, standard_);
   if (!examination_.obstacle.empty())
     return;
   // With a reference, a kernel's good side may well be the one that is wrong.
@@ -194,6 +258,8 @@ void Judge::compareSides(const std::stop_token& stop) {
         "given.",
         setup.good.origin, describeEnding(good));
 
+  if (!isKernel && !crashes && !examination_.expected && !setup.good.expected)
+    learnTimers(good, stop);
   const Outcome bad = runOnce(setup.bad, stop);
   const Measurement measured = measure(experimentOnOriginal(stop), comparison_, good, bad);
   if (measured.goodIsUnstable && !examination_.finding)
@@ -202,6 +268,7 @@ void Judge::compareSides(const std::stop_token& stop) {
                 examination_.validity == Validity::Interpreted
                     ? "The source does not explain that, so choose another good side."
                     : "Look for a race or uninitialised memory in the source.");
+  requireComparable(measured.trial);
   trial_ = measured.trial;
   judgement_.rate = measured.rate;
   standard_.symptom = Symptom(trial_);
@@ -214,10 +281,39 @@ void Judge::compareSides(const std::stop_token& stop) {
       trial_.bad.ending == Ending::Hung
           ? std::max<Seconds>(1s, patience.candidate) + 50 * good.time
           : patience.candidate + 10 * std::max(good.time, trial_.bad.time);
+  sides.good = trial_.good;
+  sides.bad = trial_.bad;
+  sides.runs = standard_.runs;
+  if (trial_.bad.ending == Ending::Hung)
+    sides.attempt = standard_.attempt;
+  const size_t earlyNotes = examination_.notes.size();
   for (const auto& guard : apparatus_->guards)
     if (standard_.symptom && !crashes)
-      guard->calibrateOnMismatch(examination_, {*apparatus_->harness, standard_.attempt, good},
-                                 stop);
+      guard->calibrateOnMismatch(examination_, sides, stop);
+  llvm::copy_if(llvm::drop_begin(examination_.notes, earlyNotes), std::back_inserter(lateDoubts_),
+                [](const Note& note) { return !note.rule.empty(); });
+}
+
+/// The reference has done that, if there is one.
+void Judge::learnTimers(const Outcome& good, const std::stop_token& stop) {
+  const Case& original = examination_.subject;
+  const Attempt warped{
+      .limits = {limits_.compile, 5s + 10 * good.time}, .fresh = true, .warpsClock = true};
+  comparison_.ofPrints().learnIfAll(
+      good, apparatus_->harness->run(original, original.setup->good, warped, stop));
+}
+
+void Judge::requireComparable(const Trial& trial) const {
+  if (examination_.subject.setup->tolerance == Tolerance())
+    return;
+  for (const std::string& name : trial.difference.files)
+    if (trial.good.files.contains(name) && trial.bad.files.contains(name) &&
+        !trial.good.files.at(name).isText())
+      throw Error(
+          "the sides differ in {0}, which is binary, so the tolerance cannot apply to it; leave it "
+          "out "
+          "with ignore_files = [\"{0}\"] in [symptom], or remove the tolerance",
+          name);
 }
 
 Outcome Judge::run(const Side& side, const std::stop_token& stop) {
@@ -241,7 +337,13 @@ std::optional<Examination> Judge::admit(const Case& candidate, const Standard& s
                  : standard.hasReference)
       return std::nullopt;
   }
-  if ((examination.finding ? examination.finding->rule : "") != standard.rule)
+  if ((examination.finding ? examination.finding->rule : "") != standard.rule &&
+      !(options_.sheds && hasShed(examination, standard)))
+    return std::nullopt;
+  const auto isNew = [&](const Note& note) {
+    return !note.rule.empty() && !standard.notes->contains(note.rule);
+  };
+  if (standard.notes && llvm::any_of(examination.notes, isNew))
     return std::nullopt;
   return examination;
 }
@@ -266,8 +368,15 @@ bool Judge::confirm(const Case& candidate, const std::stop_token& stop) {
     return false;
 
   const bool runs = standard.symptom && trial_.bad.ending != Ending::Crashed;
-  const Sides sides{*apparatus_->harness, standard.attempt,
-                    runs ? experiment.run(goodSide, /*fresh=*/false) : Outcome()};
+  const auto outcomeOf = [&](const Side& side) {
+    return runs ? experiment.run(side, /*fresh=*/false) : Outcome();
+  };
+  const Sides sides{*apparatus_->harness,
+                    comparison_,
+                    standard.attempt,
+                    outcomeOf(goodSide),
+                    outcomeOf(candidate.setup->bad),
+                    standard.runs};
   std::future<bool> isGuarded =
       std::async(candidate.launch ? std::launch::deferred : std::launch::async, [&] {
         return !runs || llvm::all_of(apparatus_->guards, [&](const auto& guard) {
@@ -282,13 +391,19 @@ bool Judge::confirm(const Case& candidate, const std::stop_token& stop) {
       !isGuarded.get())
     return false;
 
-  Judgement judgement = judgementOn(*examination, trial, rate);
+  // What took an experiment to find in the original, only an audit can clear its result of.
+  Examination doubted = *examination;
+  for (const Note& doubt : lateDoubts_)
+    doubted.note(doubt);
+  if (!options_.sheds && !doubted.finding)
+    doubted.finding = examination_.finding;
+  Judgement judgement = judgementOn(doubted, trial, rate);
   const std::lock_guard lock(mutex_);
   latest_ = std::move(judgement);
   latestExpected_ = examination->expected;
   if (options_.tighten) {
     standard_.wrong = trial.wrong;
-    standard_.hasReference = examination->expected.has_value();
+    holdTo(*examination, standard_);
     for (const auto& guard : apparatus_->guards)
       guard->tighten(*examination);
   }
@@ -314,11 +429,9 @@ void Judge::takeShortCuts(const Case& current, const std::stop_token& stop) {
   standard_.attempt.shortCuts = best;
 }
 
-bool Judge::confirmExactly(const Case& candidate, const std::stop_token& stop) {
-  if (const std::lock_guard lock(mutex_);
-      std::exchange(standard_.attempt.shortCuts, ShortCuts::None) == ShortCuts::None)
-    return true;
-  return confirm(candidate, stop);
+bool Judge::dropShortCuts() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(standard_.attempt.shortCuts, ShortCuts::None) != ShortCuts::None;
 }
 
 bool Judge::runsAlike(const Case& candidate, const Case& other, const std::stop_token& stop) {
@@ -360,8 +473,10 @@ Case Judge::standingAlone(const Case& confirmed) const {
   if (!side.expected || !latestExpected_)
     return confirmed;
   side.expected = {.output = latestExpected_->output};
-  if (!confirmed.launch)
+  if (!confirmed.launch) {
     side.expected->errors = latestExpected_->errors;
+    side.expected->files = latestExpected_->files;
+  }
   for (size_t i = 0; i < latestExpected_->buffers.size(); ++i)
     if (confirmed.launch->arguments[i].isBuffer)
       side.expected->buffers[i] = Blob(latestExpected_->buffers[i].flatten());

@@ -12,6 +12,8 @@ namespace gpu_reduce {
 struct JudgeOptions {
   /// Whether to go on and compare the sides of an undefined program.
   bool allowUndefined = false;
+  /// With that, whether a candidate may lose the original's finding, or have the next in its place.
+  bool sheds = false;
   /// Judges that are given the same pool share their GPU workers.
   std::shared_ptr<gpu::Pool> gpus = std::make_shared<gpu::Pool>();
   /// Whether a confirmed candidate sets the standard for later ones, as suits our own search.
@@ -45,9 +47,8 @@ class Judge final : public Oracle {
 
   /// From now on, tests take the boldest short cuts with which this candidate shows the symptom.
   void takeShortCuts(const Case& current, const std::stop_token& stop);
-  /// Confirms a candidate with the user's exact commands, if the tests have taken short cuts. From
-  /// then on they take none.
-  bool confirmExactly(const Case& candidate, const std::stop_token& stop);
+  /// From now on, tests take none. Says whether they did.
+  bool dropShortCuts();
 
   /// Whether each side of the candidate does just what it does in the other, which shows the
   /// symptom.
@@ -72,6 +73,8 @@ class Judge final : public Oracle {
                           const std::stop_token& stop) const;
   void requireBuilds(const Build& good, const Build& bad);
   void compareSides(const std::stop_token& stop);
+  void learnTimers(const Outcome& good, const std::stop_token& stop);
+  void requireComparable(const Trial& trial) const;
   Outcome runOnce(const Side& side, const std::stop_token& stop);
   std::optional<Examination> admit(const Case& candidate, const Standard& standard,
                                    const std::stop_token& stop) const;
@@ -83,6 +86,7 @@ class Judge final : public Oracle {
 
   // Of the original.
   Examination examination_;
+  std::vector<Note> lateDoubts_;  ///< Those from experiments with its sides.
   Limits limits_;
   Trial trial_;
   Judgement judgement_;

@@ -25,7 +25,8 @@ struct Rate {
 struct Judgement {
   Verdict verdict = Verdict::Error;
   Validity validity = Validity::Unchecked;
-  Wrong wrong = Wrong::Unknown;
+  Wrong wrong = Wrong::Unknown;    ///< Only as far as that is proven.
+  Wrong suspect = Wrong::Unknown;  ///< The side that differs from the reference, even if not.
   std::string message;
   std::vector<Note> notes;
 

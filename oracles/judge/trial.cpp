@@ -1,6 +1,7 @@
 #include "oracles/judge/trial.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -26,7 +27,10 @@ Kind kindOf(const Trial& trial) {
 std::string Trial::describe() const {
   switch (kindOf(*this)) {
     case Kind::None: return "the sides agree";
-    case Kind::Prints: return "the sides print different text";
+    case Kind::Prints:
+      return difference.files.empty() ? "the sides print different text"
+                                      : fmt::format("the sides differ in what they write to {}",
+                                                    fmt::join(difference.files, ", "));
     case Kind::Pattern: return "the bad side's PTX has the pattern, and the good side's has not";
     case Kind::Status:
       return fmt::format("the good side exits with {}, and the bad side with {}", good.status,

@@ -1,6 +1,7 @@
 #include "oracles/toolchain/crash.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringRef.h>
 #include <re2/re2.h>
 
@@ -11,10 +12,10 @@ namespace {
 
 /// From the most telling to the least: Clang prints its plea before the assertion's stack.
 constexpr const char* kCrashLines[] = {
-    R"((?m)^(.*(?:Assertion\b.*failed|UNREACHABLE executed|LLVM ERROR|error in backend).*)$)",
-    R"((?mi)^(.*(?:internal (?:compiler )?error|terminate called).*)$)",
-    R"((?m)^(.*(?:died due to signal|failed due to signal|Segmentation fault|core dumped).*)$)",
-    R"((?m)^(.*PLEASE submit a bug report.*)$)",
+    R"(Assertion\b.*failed|UNREACHABLE executed|LLVM ERROR|error in backend)",
+    "(?i:internal (?:compiler )?error|terminate called)",
+    "died due to signal|failed due to signal|Segmentation fault|core dumped",
+    "PLEASE submit a bug report",
 };
 
 std::string withoutAccidents(std::string line) {
@@ -29,6 +30,8 @@ std::string withoutAccidents(std::string line) {
 
 }  // namespace
 
+std::string patternOfCrashes() { return fmt::format("{}", fmt::join(kCrashLines, "|")); }
+
 std::optional<std::string> crashSignature(const Finished& compiler) {
   if (compiler.timedOut)
     return "it does not finish";
@@ -42,7 +45,7 @@ std::optional<std::string> crashSignature(const Finished& compiler) {
   std::string line;
   for (const char* pattern : kCrashLines)
     if (line.empty())
-      RE2::PartialMatch(text, RE2(pattern, RE2::Latin1), &line);
+      RE2::PartialMatch(text, RE2(fmt::format("(?m)^(.*(?:{}).*)$", pattern), RE2::Latin1), &line);
   if (signal == 0)
     return line.empty() ? std::nullopt : std::optional(withoutAccidents(line));
 

@@ -12,4 +12,7 @@ namespace gpu_reduce {
 /// candidate to the next. Nothing if the compiler did not crash.
 std::optional<std::string> crashSignature(const Finished& compiler);
 
+/// Matches a line by which a compiler says that it has crashed.
+std::string patternOfCrashes();
+
 }  // namespace gpu_reduce

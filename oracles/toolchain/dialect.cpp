@@ -241,17 +241,22 @@ Case withFlags(Case subject, const std::stop_token& stop) {
   const Side& side = sideToFollow(subject);
   const Side& other = &side == &subject.setup->good ? subject.setup->bad : subject.setup->good;
   Reader reader(subject, stop);
-  std::set<std::string> unknown;
+  std::set<std::string> unknown, unknownOfOther;
   for (Source& source : subject.sources) {
     const Dialect& dialect = reader.dialectOf(side, source);
     source.flags = dialect.flags;
     unknown.insert(dialect.unknown.begin(), dialect.unknown.end());
+    for (const std::string& flag :
+         other.drivers.empty() ? Words() : reader.dialectOf(other, source).unknown)
+      if (!unknown.contains(flag) && !flag.starts_with("-D"))
+        unknownOfOther.insert(flag);
     for (const StringRef flag : llvm::make_second_range(kApproximations))
       if (source.is(Lang::Cuda) && !source.flags.has(flag) &&
           reader.dialectOf(other, source).flags.has(flag))
         source.flags.words.push_back(flag.str());
   }
   setup.unknownFlags = {unknown.begin(), unknown.end()};
+  setup.unknownFlagsOfOther = {unknownOfOther.begin(), unknownOfOther.end()};
   setup.libraries = librariesOf(subject, side);
   return subject.with(std::move(setup));
 }
@@ -281,6 +286,46 @@ Words macrosThatDiffer(const Case& subject) {
   return names;
 }
 
+Words flagsThatChangeResults(const Setup& setup) {
+  static const RE2 licence(
+      "-f(fast-math|unsafe-math-optimizations|finite-math-only|associative-math|reciprocal-math|"
+      "no-signed-zeros|no-honor-.*|approx-func|cx-limited-range|allow-store-data-races|fp-model="
+      "fast|"
+      "no-protect-parens)|-Ofast|--?enable-(unsafe|no-.*)-fp-math|--?restrict|-Mfprelaxed.*|-gpu=.*"
+      "fastmath.*");
+  static const RE2 meaning(
+      "-f(unsigned-char|short-.*|pack-struct.*|default-.*|real-.*|integer-.*|convert=.*|"
+      "single-precision-constant)|-m32");
+  std::set<std::string> found, meanings[2];
+  for (const auto& [index, side] : llvm::enumerate(std::array{&setup.good, &setup.bad})) {
+    std::vector<Words> lines = side->drivers;
+    for (const std::string& line : side->compile)
+      lines.push_back(splitCommandLine(line));
+    for (const Words& line : lines)
+      for (const std::string& word : line)
+        for (const std::string& flag :
+             word == "-r8" || word == "-i8" ? *translated({.words = {word}}) : Words{word})
+          if (RE2::FullMatch(flag, licence))
+            found.insert(flag);
+          else if (RE2::FullMatch(flag, meaning))
+            meanings[index].insert(flag);
+  }
+  if (!setup.good.drivers.empty() && !setup.bad.drivers.empty())
+    std::ranges::set_symmetric_difference(meanings[0], meanings[1],
+                                          std::inserter(found, found.end()));
+  return {found.begin(), found.end()};
+}
+
+bool mayHaveFlag(const Side& side, const char* pattern) {
+  const RE2 start(std::string("^") + pattern);
+  const auto has = [&](const Words& driver) {
+    return llvm::any_of(driver, [&](const std::string& word) {
+      return RE2::PartialMatch(word.substr(word.starts_with("-Xcompiler=") ? 11 : 0), start);
+    });
+  };
+  return side.drivers.empty() ? !side.compile.empty() : llvm::any_of(side.drivers, has);
+}
+
 bool hasUnifiedMemory(const Side& side) {
   bool isUnified = false;
   for (const Words& driver : side.drivers) {
@@ -291,7 +336,7 @@ bool hasUnifiedMemory(const Side& side) {
         choice.consume_front("tesla:");
         choice.consume_front("mem:");
         choice = choice.split(':').first;
-        if (llvm::is_contained({"managed", "unified"}, choice))
+        if (llvm::is_contained({"managed", "unified", "deepcopy"}, choice))
           isUnified = true;
         else if (llvm::is_contained({"nomanaged", "nounified", "separate"}, choice))
           isUnified = false;

@@ -19,6 +19,15 @@ Flags flagsOfSide(const Case& subject, const Side& side, const Source& source,
 /// The macros that the sources mention, and that the sides' lines do not define alike.
 Words macrosThatDiffer(const Case& subject);
 
+/// Those that allow other results than the language does, and those that give a source another
+/// meaning on one side than on the other.
+Words flagsThatChangeResults(const Setup& setup);
+
+/// Whether a word of its compiler's line starts with the pattern. A compiler that is not known may
+/// have any.
+bool mayHaveFlag(const Side& side, const char* pattern);
+constexpr const char* kOpenAccFlags = "-(fopenacc|acc|ta=)";
+
 /// With such flags of NVIDIA's compilers, the host and the device see one memory.
 bool hasUnifiedMemory(const Side& side);
 

@@ -38,6 +38,7 @@ struct Family {
   /// What a report tries as a cure: levels, lowest first, and flags that turn something off.
   std::vector<std::string> levels = {"-O0", "-O1", "-O2", "-O3"};
   std::vector<std::string> workarounds;
+  Words unfused;  ///< With these, it does not contract a product and a sum.
   /// By which a source can tell it from the compiler of the reference.
   Words macros;
 };

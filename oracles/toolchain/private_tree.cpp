@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <re2/re2.h>
 
+#include <csignal>
 #include <thread>
 
 #include "oracles/toolchain/families.h"
@@ -26,6 +27,22 @@ Finished runNewFile(const Command& command, const fs::path& input, Seconds timeL
         throw;
     }
     std::this_thread::sleep_for(5ms);
+  }
+}
+
+/// SIGKILL comes from outside, mostly because memory is short. Only if it recurs does it say
+/// anything of the command.
+Finished runUnlessKilled(const Command& command, const fs::path& input, Seconds timeLimit,
+                         const std::stop_token& stop) {
+  constexpr unsigned kAttempts = 3;
+  static const RE2 childKilled(R"((?m)\bKilled\b|signal 9\b)", RE2::Latin1);
+  for (unsigned attempt = 1;; ++attempt) {
+    Finished finished = runNewFile(command, input, timeLimit, stop);
+    const bool isKilled =
+        finished.exit.signal == SIGKILL || finished.exit.code == 128 + SIGKILL ||
+        (!finished.succeeded() && RE2::PartialMatch(finished.errors, childKilled));
+    if (!isKilled || finished.timedOut || attempt == kAttempts)
+      return finished;
   }
 }
 
@@ -72,11 +89,11 @@ Finished PrivateTree::run(Command command, Seconds timeLimit, const std::stop_to
   command.folder = normal(working_ / command.folder);
   command.environment.insert({{"TMPDIR", top_}, {"PWD", command.folder}, {"CCACHE_DISABLE", "1"}});
   if (!site_.isWatched && !activity)
-    return runNewFile(command, input, timeLimit, stop);
+    return runUnlessKilled(command, input, timeLimit, stop);
   std::vector<fs::path> folders(site_.toolFolders.begin(), site_.toolFolders.end());
   folders.push_back(top_);
   const Watch watch(command, folders);
-  Finished finished = runNewFile(command, input, timeLimit, stop);
+  Finished finished = runUnlessKilled(command, input, timeLimit, stop);
   Activity seen = watch.activity();
   note(seen);
   if (activity)

@@ -15,7 +15,9 @@ constexpr const char *kSame = "\\0", *kNoMeaning = "";
 
 constexpr Translation kTranslations[] = {
     // Any compiler.
-    {"-f(un)?signed-char|-fwrapv|-fshort-(enums|wchar)|-fpack-struct(=.*)?|-pthread", kSame},
+    {"-f(un)?signed-char|-fwrapv|-fno-strict-aliasing|-fshort-(enums|wchar)|-fpack-struct(=.*)?|-"
+     "pthread",
+     kSame},
     {"-fopen(acc|mp)|-cpp|-ff(ixed|ree)-form|-ff(ixed|ree)-line-length-.*|-fconvert=.*", kSame},
     {"-fdefault-(real|double|integer)-8|-fbackslash|-fimplicit-none|-fno-automatic", kSame},
     {"-ffixed-line-length=(.*)", "-ffixed-line-length-\\1"},

@@ -1,13 +1,9 @@
 #include "oracles/toolchain/watch.h"
 
-#include <fcntl.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <unistd.h>
 
 #include "oracles/toolchain/preload/protocol.h"
-#include "support/descriptor.h"
-#include "support/error.h"
 
 namespace gpu_reduce {
 namespace {
@@ -20,21 +16,11 @@ Words withoutInterpreter(Words words, std::string_view executed) {
   return words;
 }
 
-/// By way of a descriptor, since LD_PRELOAD cannot hold the blanks that our own folder may have.
-std::string libraryPath() {
-  static const Descriptor library(
-      open(workerProgram("libgpu-reduce-watch.so").c_str(), O_RDONLY | O_CLOEXEC));
-  if (library.get() < 0)
-    throw Error("{} is missing; install gpu-reduce again",
-                workerProgram("libgpu-reduce-watch.so").native());
-  return fmt::format("/proc/{}/fd/{}", getpid(), library.get());
-}
-
 }  // namespace
 
 Watch::Watch(Command& command, const std::vector<fs::path>& folders) {
   writeFile(folder_ / "log", "");
-  prependPath(command, "LD_PRELOAD", libraryPath());
+  preloadLibrary(command, "libgpu-reduce-watch.so");
   Environment& variables = command.environment;
   variables[preload::kLog] = folder_ / "log";
   variables[preload::kCaller] = std::string(preload::kNameLength, '0');

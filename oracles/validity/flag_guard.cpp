@@ -23,8 +23,9 @@ void FlagGuard::calibrateOnGoodSide(Examination& original, const Sides& sides,
   if (!lacksFlags(original))
     return;
   original.validity = Validity::Unchecked;
-  isOtherProgram_ = original.expected && comparison_.between(*original.expected, sides.good,
-                                                             original.subject, original.leniency);
+  isOtherProgram_ =
+      original.expected &&
+      sides.comparison.between(*original.expected, sides.good, original.subject, original.leniency);
   if (isOtherProgram_)
     original.expected.reset();
 }

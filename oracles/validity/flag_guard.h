@@ -9,8 +9,6 @@ namespace gpu_reduce {
 /// It comes last, since it overrules the others.
 class FlagGuard final : public Guard {
  public:
-  explicit FlagGuard(const Comparison& comparison) : comparison_(comparison) {}
-
   void calibrate(Examination& original, const std::stop_token& stop) override;
   void calibrateOnGoodSide(Examination& original, const Sides& sides,
                            const std::stop_token& stop) override;
@@ -18,7 +16,6 @@ class FlagGuard final : public Guard {
   bool confirms(Examination& candidate, const Sides& sides, const std::stop_token& stop) override;
 
  private:
-  const Comparison& comparison_;
   std::string doubtedRule_;
   bool isOtherProgram_ = false;
 };

@@ -2,6 +2,8 @@
 // candidate must pass.
 #pragma once
 
+#include <algorithm>
+
 #include "oracles/comparison.h"
 #include "oracles/execution/harness.h"
 #include "oracles/note.h"
@@ -38,17 +40,30 @@ struct Examination {
     expected.reset();
   }
   /// For what leaves the program less than checked.
-  void doubt(Note::Kind kind, std::string text) {
-    notes.push_back({kind, std::move(text)});
-    validity = Validity::Unchecked;
+  void doubt(Note::Kind kind, std::string text, std::string rule = "") {
+    note({kind, std::move(text), std::move(rule)});
   }
+  /// Each rule is kept once.
+  void note(Note added) {
+    if (added.kind == Note::Kind::Doubt || added.kind == Note::Kind::Unchecked)
+      validity = Validity::Unchecked;
+    if (added.rule.empty() || !has(added.rule))
+      notes.push_back(std::move(added));
+  }
+  bool has(std::string_view rule) const { return std::ranges::count(notes, rule, &Note::rule) > 0; }
 };
 
 /// For the guards that run the sides.
 struct Sides {
   Harness& harness;
+  const Comparison& comparison;
   Attempt attempt;
-  Outcome good;  ///< Of the case that is examined.
+  Outcome good, bad;  ///< Of the case that is examined, as far as they have run.
+  unsigned runs = 1;  ///< That it takes to see the symptom.
+
+  /// For a variant of that case, or of its sides.
+  bool agreeOn(const Examination& examination, const Case& varied,
+               const std::stop_token& stop) const;
 };
 
 /// The functions for the original are called once, in their order. Those for candidates may be
@@ -57,16 +72,16 @@ class Guard {
  public:
   virtual ~Guard() = default;
 
-  virtual void calibrate(Examination& original, const std::stop_token& stop) = 0;
+  virtual void calibrate(Examination& /*original*/, const std::stop_token& /*stop*/) {}
   /// Once the good side has run.
   virtual void calibrateOnGoodSide(Examination& /*original*/, const Sides& /*sides*/,
                                    const std::stop_token& /*stop*/) {}
-  /// Once the sides are known to differ.
+  /// Once the sides are known to differ. What is found here, only the audit looks for in a result.
   virtual void calibrateOnMismatch(Examination& /*original*/, const Sides& /*sides*/,
                                    const std::stop_token& /*stop*/) {}
 
   /// Before any side runs.
-  virtual bool admits(Examination& candidate, const std::stop_token& stop) = 0;
+  virtual bool admits(Examination& /*candidate*/, const std::stop_token& /*stop*/) { return true; }
   /// For a candidate that shows the symptom, which few do.
   virtual bool admitsWinner(Examination& /*candidate*/, const std::stop_token& /*stop*/) {
     return true;

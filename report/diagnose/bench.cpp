@@ -1,5 +1,6 @@
 #include "report/diagnose/bench.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <re2/re2.h>
 
 #include "oracles/toolchain/nvcc.h"
@@ -32,6 +33,8 @@ Bench::Bench(const Judge& judge, Wrong wrong, const std::stop_token& stop)
       failure_(!subject().setup->emits.empty()     ? Failure::Pattern
                : actual_.ending == Ending::Crashed ? Failure::Crash
                                                    : Failure::Results) {
+  if (suspect_.expected && !subject().has(Lang::Cuda) && subject().launch)
+    throw Error("{}", judgement_.obstacle);
   if (suspect_.expected)
     throw Error("{}: the expected values are the wrong ones, so there is no compiler to report",
                 suspect_.origin);
@@ -45,6 +48,19 @@ Bench::Bench(const Judge& judge, Wrong wrong, const std::stop_token& stop)
     expected_ = *reference;
     authority_ = Authority::Interpreter;
   }
+}
+
+bool Bench::isProven() const {
+  return failure_ == Failure::Crash ||
+         (judgement_.verdict == Verdict::Mismatch && judgement_.validity != Validity::Unchecked &&
+          (subject().launch || judgement_.suspect != Wrong::Both));
+}
+
+bool Bench::isExact() const {
+  const auto isPadded = [](const ptx::Padding& padding) { return !padding.always.empty(); };
+  return authority_ == Authority::Interpreter && expected_.repeatable &&
+         subject().setup->tolerance == Tolerance() &&
+         llvm::none_of(experiment_.examination().kernel->options().padding, isPadded);
 }
 
 Result Bench::resultOf(const Outcome& outcome) const {
@@ -88,8 +104,9 @@ Result Bench::interpret(const Side& side) try {
   const Subject text = subjectOf(staged, builder_, stop());
   if (!text.module)
     return {Result::Kind::Unknown, text.obstacle};
-  return resultOf(outcomeOf(text.run(
-      {.stepLimit = experiment_.limits().steps, .fileName = text.fileName, .stop = stop()})));
+  ptx::Options options = text.optionsFor(experiment_.limits().steps, stop());
+  options.author = ptx::Author::Side;
+  return resultOf(outcomeOf(text.run(options)));
 } catch (const Error& error) {
   return {Result::Kind::Unknown, error.what()};
 }

@@ -35,6 +35,8 @@ class Bench {
   const Comparison& comparison() const { return experiment_.comparison(); }
   const std::stop_token& stop() const { return experiment_.stop(); }
   Failure failure() const { return failure_; }
+  /// Whether the source is known not to be the cause. A crash is a bug whatever the source is.
+  bool isProven() const;
 
   /// The wrong side and the other, as the user wrote them.
   const Side& suspectAsGiven() const {
@@ -50,6 +52,9 @@ class Bench {
   /// What a correct run gives, and a run of the wrong side that shows the bug.
   const Outcome& expected() const { return expected_; }
   const Outcome& actual() const { return actual_; }
+  /// Whether each bit of a kernel's buffers has one right value.
+  bool isExact() const;
+  const Limits& limits() const { return experiment_.limits(); }
   Authority authority() const { return authority_; }
   Difference differenceOf(const Outcome& outcome) const {
     return experiment_.compare(expected_, outcome);

@@ -105,7 +105,7 @@ void findPartOfLlvm(Bench& bench, Blame& blame, Family::Kind kind) {
 /// Whether a program's fault lies beyond its host code.
 void findPartOfProgram(Bench& bench, Blame& blame) {
   Side onHost = bench.suspect();
-  if (onHost.run == Device::Host || bench.failure() != Failure::Results)
+  if (bench.actual().device != Device::Gpu || bench.failure() != Failure::Results)
     return;
   onHost.run = Device::Host;
   if (!bench.test(onHost).right())
@@ -130,16 +130,18 @@ std::optional<Blame> blameBelowCompilers(Bench& bench) {
     return std::nullopt;
   const Side &suspect = bench.suspect(), &control = bench.control();
   const Build built = bench.build(suspect);
-  if (built.format == Format::Ptx && bench.interpret(suspect).right())
+  const bool ranOnGpu = bench.actual().device == Device::Gpu;
+  if (ranOnGpu && built.format == Format::Ptx && bench.interpret(suspect).right())
     return Blame{.part = Part::Jit,
                  .vendor = Vendor::Nvidia,
                  .reasons = {"The PTX is right on the interpreter and wrong on the GPU."}};
   if (!control.expected && suspect.run == control.run && built.image == bench.build(control).image)
     return Blame{.part = Part::Runtime,
-                 .vendor = bench.subject().launch ? Vendor::Nvidia : Vendor::None,
+                 .vendor = bench.subject().launch && ranOnGpu ? Vendor::Nvidia : Vendor::None,
                  .reasons = {"Both sides run the same code."}};
   if (suspect.compile.empty())
-    return Blame{.part = Part::Jit, .vendor = Vendor::Nvidia};
+    return ranOnGpu ? Blame{.part = Part::Jit, .vendor = Vendor::Nvidia}
+                    : Blame{.part = Part::Runtime};
   return std::nullopt;
 }
 

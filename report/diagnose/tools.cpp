@@ -5,21 +5,13 @@
 #include <re2/re2.h>
 
 #include "oracles/toolchain/nvcc.h"
+#include "oracles/toolchain/variation.h"
 #include "support/command_line.h"
 #include "support/error.h"
 #include "support/process.h"
 
 namespace gpu_reduce::report {
 namespace {
-
-std::string withLevel(const std::string& line, const std::string& level) {
-  static const RE2 anyLevel(R"(-O([0-9sgz]|fast)?|--opt-level=\d)");
-  Words words = splitCommandLine(line);
-  if (level.starts_with("-O"))
-    std::erase_if(words, [](const std::string& word) { return RE2::FullMatch(word, anyLevel); });
-  words.push_back(level);
-  return joinCommandLine(words);
-}
 
 std::string withProgram(const std::string& line, const std::string& program) {
   Words words = splitCommandLine(line);

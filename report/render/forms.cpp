@@ -1,10 +1,12 @@
 #include "report/render/forms.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "oracles/validity/offload/guard.h"
+#include "report/render/unproven.h"
 #include "support/command_line.h"
 #include "support/error.h"
 #include "support/temporary_folder.h"
@@ -25,6 +27,16 @@ constexpr Section kSections[] = {
     {"Where it goes wrong", writeEvidence},
     {"Versions and workaround", writeVersions},
     {"Validity", writeValidity},
+    {"Environment", writeEnvironment},
+};
+
+constexpr Section kUnprovenSections[] = {
+    {nullptr, writeUnprovenSummary},
+    {"Steps to reproduce", writeSource},
+    {nullptr, writeCommands},
+    {"What differs", writeResults},
+    {"What is not ruled out", writeOpenQuestions},
+    {"Versions and workaround", writeVersions},
     {"Environment", writeEnvironment},
 };
 
@@ -118,8 +130,10 @@ Form fillInForm(const Facts& facts, Vendor vendor) {
   Form form{titleOf(facts.bench, facts.findings, facts.evidence.shape)};
   Document document;
   document.title(form.title);
-  document.paragraph({fieldsOf(facts, vendor)});
-  for (const auto& [heading, write] : kSections) {
+  const bool isProven = facts.bench.isProven();
+  if (isProven)
+    document.paragraph({fieldsOf(facts, vendor)});
+  for (const auto& [heading, write] : isProven ? llvm::ArrayRef(kSections) : kUnprovenSections) {
     Document section;
     write(facts, section);
     if (heading && !section.empty())

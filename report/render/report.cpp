@@ -43,7 +43,7 @@ std::vector<Workaround> findWorkarounds(const Findings& findings, Wrong wrong,
 Report reportOn(Judge& judge, const Request& request, const std::stop_token& stop) {
   const Identity identity = Identity::ours();
   std::future<Machine> machine = std::async(std::launch::async, describeMachine, stop);
-  const Wrong wrong = judge.judgementOnOriginal().wrong;
+  const Wrong wrong = judge.judgementOnOriginal().suspect;
   Bench bench(judge, wrong, stop);
   std::future<Reproducer> reproducer = std::async(std::launch::async, [&] {
     const Reads reads = judge.filesReadBy(bench.subject(), stop);
@@ -57,7 +57,8 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
                : make(LookedAt::Emptied);
   });
   Facts facts{bench, investigate(bench, request.compilers)};
-  facts.evidence = gatherEvidence(bench, facts.findings);
+  if (bench.isProven())
+    facts.evidence = gatherEvidence(bench, facts.findings);
   facts.workarounds = findWorkarounds(facts.findings, wrong, request, stop);
   facts.reproducer = reproducer.get();
   facts.machine = machine.get();

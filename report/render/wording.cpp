@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "report/render/unproven.h"
 #include "support/command_line.h"
 
 namespace gpu_reduce::report {
@@ -78,9 +79,8 @@ std::string surplus(StringRef own, StringRef other) {
   return text;
 }
 
-std::string describePrints(const Outcome& expected, const Outcome& actual) {
-  const std::string right = expected.output + expected.errors,
-                    wrong = actual.output + actual.errors;
+std::string describePrints(const Outcome& expected, const Outcome& actual, const Words& files) {
+  const std::string right = transcriptOf(expected, files), wrong = transcriptOf(actual, files);
   std::string text;
   for (const auto& [label, lines] :
        {std::pair("expected", surplus(right, wrong)), {"actual", surplus(wrong, right)}}) {
@@ -96,9 +96,11 @@ std::string endingOf(const Outcome& outcome, const Case& subject) {
                                                : firstLines(describeEnding(outcome), kOutputLines);
 }
 
-std::string describe(const Result& result) {
+std::string describe(const Result& result, bool isProven) {
   if (result.kind == Result::Kind::Unknown)
     return "not known: " + code(firstLines(result.reason, 1));
+  if (!isProven)
+    return result.right() ? "agrees" : "**differs**";
   return result.right() ? "right" : "**wrong**";
 }
 
@@ -110,15 +112,16 @@ std::vector<std::string> changesThat(Result::Kind kind, const std::vector<Varian
   return texts;
 }
 
-std::string describeLevels(const Variants& variants) {
+std::string describeLevels(const Variants& variants, bool isProven) {
   const std::vector<std::string> right = changesThat(Result::Kind::Right, variants.levels),
                                  wrong = changesThat(Result::Kind::Wrong, variants.levels);
   if (wrong.empty())
     return "";
+  const char *fails = isProven ? "Wrong" : "It differs", *passes = isProven ? "right" : "it agrees";
   if (wrong.size() == variants.levels.size())
-    return "Wrong at every level.";
-  return fmt::format("Wrong at {}{}.", listOf(wrong),
-                     right.empty() ? "" : "; right at " + listOf(right));
+    return fmt::format("{} at every level.", fails);
+  return fmt::format("{} at {}{}.", fails, listOf(wrong),
+                     right.empty() ? "" : fmt::format("; {} at {}", passes, listOf(right)));
 }
 
 std::string describe(const Variant& cure, const Bench& bench) {
@@ -149,9 +152,7 @@ std::string describeAuthority(const Bench& bench) {
                          ? "that the case states"
                          : fmt::format("of the side called {}", bench.control().name),
                      wrong == Wrong::Unknown ? ", and nothing confirms them"
-                     : wrong == Wrong::Both
-                         ? ", and a checked build for the host gives others again"
-                         : ", and a checked build for the host gives the same");
+                                             : ", and a checked build for the host gives the same");
 }
 
 std::string describeChecks(const Bench& bench) {
@@ -176,6 +177,8 @@ std::string describeChecks(const Bench& bench) {
 }  // namespace
 
 std::string titleOf(const Bench& bench, const Findings& findings, const Shape& shape) {
+  if (!bench.isProven())
+    return titleOfUnproven(bench, findings);
   const char* verb = bench.failure() == Failure::Crash             ? "crashes on"
                      : findings.blame.part == Blame::Part::Runtime ? "goes wrong on"
                                                                    : "miscompiles";
@@ -191,8 +194,6 @@ void writeSummary(const Facts& facts, Document& document) {
   const Judgement& judgement = facts.bench.judgement();
   const size_t stages = facts.bench.suspectAsGiven().compile.size();
   std::vector<std::string> sentences;
-  if (judgement.verdict == Verdict::Undefined)
-    sentences.emplace_back("**The source is undefined, so this may be no bug of the compiler.**");
   sentences.push_back(
       fmt::format("The fault is in {}{}.", blame.culprit(),
                   blame.stage && stages > 1 && stages == facts.bench.suspect().compile.size()
@@ -233,6 +234,8 @@ std::string describeProof(const Reproducer& reproducer) {
   switch (reproducer.proof) {
     case Reproducer::Proof::Shown:
       return "`run.sh` was run in an empty folder, and showed the bug.";
+    case Reproducer::Proof::Interpreted:
+      return "`run.sh` was run in an empty folder, and showed the bug on gpu-reduce's interpreter.";
     case Reproducer::Proof::NoGpu:
       return "`run.sh` was built in an empty folder but not run to its end, for want of a GPU.";
     case Reproducer::Proof::NotShown: break;
@@ -273,7 +276,7 @@ void writeResults(const Facts& facts, Document& document) {
     document.table(rows);
   }
   if (difference.output)
-    document.listing("", describePrints(expected, actual));
+    document.listing("", describePrints(expected, actual, difference.files));
 }
 
 void writeEvidence(const Facts& facts, Document& document) { document.append(facts.evidence.body); }
@@ -306,7 +309,7 @@ void writeVersions(const Facts& facts, Document& document) {
     Table rows{{plainName(facts.findings.blame.program)}, {"result"}};
     for (const Variant& version : variants.versions) {
       rows[0].push_back(version.version.empty() ? code(version.change.text) : version.version);
-      rows[1].push_back(describe(version.result));
+      rows[1].push_back(describe(version.result, facts.bench.isProven()));
     }
     document.table(rows);
   }
@@ -316,9 +319,15 @@ void writeVersions(const Facts& facts, Document& document) {
   document.paragraph(
       {isFixed ? fmt::format("It no longer shows in {}.", variants.versions.back().version) : "",
        variants.versions.size() == 1 ? "No other version was at hand." : "",
-       describeLevels(variants),
+       describeLevels(variants, facts.bench.isProven()),
        triedFlags && !flagCures ? "No single flag that was tried cures it." : "",
-       describeWorkarounds(facts)});
+       describeWorkarounds(facts),
+       llvm::is_contained(changesThat(Result::Kind::Right, variants.others),
+                          code("-fno-strict-aliasing"))
+           ? "A cure by `-fno-strict-aliasing` points at the source: look for an object that is "
+             "accessed as "
+             "another type."
+           : ""});
 }
 
 void writeValidity(const Facts& facts, Document& document) {

@@ -1,18 +1,13 @@
-// The lines of run.sh that compare what two programs print, as the judge's comparison does.
+// The part of run.sh that compares what two programs leave, step by step as the judge does.
 #pragma once
 
 #include "oracles/output.h"
 
 namespace gpu_reduce::report {
 
-struct Comparer {
-  /// They exit with 0 if the two files agree, and else show how they differ and exit with 1.
-  std::string lines;
-  std::string program;  ///< For awk, if the lines need one.
-};
-
-/// `programName` is the file in which the lines look for the program.
-Comparer comparerFor(const OutputComparison& comparison, const std::string& expected,
-                     const std::string& actual, const std::string& programName);
+/// A script for the folders of two runs, each with its run.stdout, run.stderr and run.status. It
+/// exits with 0 if they agree, and else shows how they differ and exits with 1. Empty if `diff -r`
+/// does the same.
+std::string comparerFor(const OutputComparison& comparison);
 
 }  // namespace gpu_reduce::report

@@ -49,6 +49,16 @@ struct Buffer {
 };
 )";
 
+constexpr std::string_view kHash = R"(
+// For the elements that are not shown.
+bool differs(const char* name, const void* data, size_t size, unsigned expected) {
+  unsigned hash = 0;
+  for (size_t i = 0; i < size; ++i) hash = hash * 16777619 + ((const unsigned char*)data)[i];
+  if (hash != expected) printf("%s: expected hash %#x, actual %#x\n", name, expected, hash);
+  return hash != expected;
+}
+)";
+
 constexpr std::string_view kComparePrints = R"(  rewind(prints);
   for (char line[4096]; fgets(line, sizeof line, prints);) ++lines[line].actual;
   for (auto& line : lines) {
@@ -75,9 +85,10 @@ std::string declareExpectedLines(llvm::StringRef output) {
 
 class Writer {
  public:
-  Writer(const Case& subject, const Outcome& expected, const Difference& difference)
+  Writer(const Case& subject, const Outcome& expected, const Difference& difference, bool isExact)
       : launch_(*subject.launch),
         expected_(expected),
+        isExact_(isExact),
         prints_(difference.output && difference.elements.empty()),
         checked_(
             difference.elements.begin(),
@@ -91,10 +102,12 @@ class Writer {
   std::string launchByDriver() const;
   std::string launchByRuntime() const;
   std::string check(const DifferingElement& element) const;
+  std::string checkHashes(bool byDriver) const;
   std::string checks(bool byDriver) const;
 
   const Launch& launch_;
   const Outcome& expected_;
+  const bool isExact_;
   const bool prints_;  ///< Whether printed text is all that differs.
   const std::vector<DifferingElement> checked_;
   std::vector<Source> data_;
@@ -217,6 +230,30 @@ std::string Writer::check(const DifferingElement& element) const {
                      place, right, hostTypeOf(type).format, differs);
 }
 
+std::string download(size_t position, bool byDriver) {
+  return byDriver ? fmt::format("  cu(\"cuMemcpyDtoH_v2\", arg{0}, device{0}, sizeof arg{0});\n",
+                                position)
+                  : fmt::format(
+                        "  cudaMemcpy(arg{0}, device{0}, sizeof arg{0}, cudaMemcpyDeviceToHost);\n",
+                        position);
+}
+
+/// Of the buffers that have more to them than the elements that are shown.
+std::string Writer::checkHashes(bool byDriver) const {
+  std::string text;
+  for (const auto& [i, argument] : llvm::enumerate(launch_.arguments)) {
+    const size_t shown = std::ranges::count(checked_, i, &DifferingElement::argument);
+    if (!isExact_ || !argument.isBuffer || shown * bytesOf(argument.type) >= argument.bytes.size())
+      continue;
+    uint32_t hash = 0;
+    for (const unsigned char byte : expected_.buffers[i].flatten())
+      hash = hash * 16777619 + byte;
+    text += fmt::format("{0}  wrong |= differs(\"arg{1}\", arg{1}, {2}, {3:#x});\n",
+                        shown == 0 ? download(i, byDriver) : "", i, argument.bytes.size(), hash);
+  }
+  return text;
+}
+
 std::string Writer::checks(bool byDriver) const {
   std::string text = fmt::format(
       "  int error = {};\n", byDriver ? "tryCu(\"cuCtxSynchronize\")" : "cudaDeviceSynchronize()");
@@ -232,17 +269,12 @@ std::string Writer::checks(bool byDriver) const {
   size_t copied = SIZE_MAX;
   for (const DifferingElement& element : checked_) {
     if (std::exchange(copied, element.argument) != element.argument)
-      text += byDriver
-                  ? fmt::format("  cu(\"cuMemcpyDtoH_v2\", arg{0}, device{0}, sizeof arg{0});\n",
-                                copied)
-                  : fmt::format(
-                        "  cudaMemcpy(arg{0}, device{0}, sizeof arg{0}, "
-                        "cudaMemcpyDeviceToHost);\n",
-                        copied);
+      text += download(copied, byDriver);
     text += check(element);
   }
   if (prints_)
     text += kComparePrints;
+  text += checkHashes(byDriver);
   return text + "  return wrong;\n";
 }
 
@@ -266,6 +298,9 @@ HostFile Writer::write(const std::optional<std::string>& source) {
     text += declareExpectedLines(expected_.output);
 
   text += source ? kRuntime : kDriver;
+  const std::string checking = checks(!source);
+  if (checking.find("differs(") != checking.npos)
+    text += kHash;
   text += source ? "\nint main() {\n"
                  : "\nint main(int argc, char** argv) {\n"
                    "  if (argc != 2) return puts(\"usage: repro CUBIN|PTX\"), 2;\n";
@@ -273,14 +308,14 @@ HostFile Writer::write(const std::optional<std::string>& source) {
   text += "  alarm(20);  // Ends the process if the kernel hangs.\n";
   if (prints_)
     text += "  FILE* prints = tmpfile();\n  int terminal = dup(1);\n  dup2(fileno(prints), 1);\n";
-  return {text + checks(!source) + "}\n", data_};
+  return {text + checking + "}\n", data_};
 }
 
 }  // namespace
 
 HostFile writeHostFile(const Case& subject, const Outcome& expected, const Difference& difference,
-                       const std::optional<std::string>& source) {
-  return Writer(subject, expected, difference).write(source);
+                       bool isExact, const std::optional<std::string>& source) {
+  return Writer(subject, expected, difference, isExact).write(source);
 }
 
 }  // namespace gpu_reduce::report

@@ -16,8 +16,9 @@ struct HostFile {
 };
 
 /// With `source` it includes that file and launches with <<<>>>. Without, it loads the cubin or PTX
-/// that its argument names, through the Driver API, and needs no toolkit.
+/// that its argument names, through the Driver API, and needs no toolkit. It shows the first
+/// elements that differ and, if the expected ones are exact, checks all others by their hash.
 HostFile writeHostFile(const Case& subject, const Outcome& expected, const Difference& difference,
-                       const std::optional<std::string>& source);
+                       bool isExact, const std::optional<std::string>& source);
 
 }  // namespace gpu_reduce::report

@@ -4,7 +4,10 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <cmath>
+
 #include "oracles/execution/program_harness.h"
+#include "oracles/toolchain/crash.h"
 #include "oracles/toolchain/nvcc.h"
 #include "reducer/case_writer.h"
 #include "report/diagnose/tools.h"
@@ -27,6 +30,42 @@ cp -R "$(dirname "$0")" "$work/case" && cd "$work/case" || exit 2
 
 )sh";
 
+constexpr std::string_view kRunner = R"sh(
+# run SIDE COMMAND...: runs it in a copy of the folder, which then holds all that it has left.
+run() {{
+  mkdir -p "$work/$1.run" && cp -R . "$work/$1.run" || exit 2
+  (
+    cd "$work/$1.run" && shift || exit 2
+    timeout {} "$@" >run.stdout 2>run.stderr
+    echo $? >run.status
+  )
+  grep -qx '12[67]' "$work/$1.run/run.status" && exit 2
+}}
+)sh";
+
+/// What a program has written when it is cut short is chance.
+constexpr std::string_view kCutShort = R"sh(
+expected=$(cat {0}/run.status) actual=$(cat {1}/run.status)
+[ "$expected" = "$actual" ] && {{ [ "$actual" = 124 ] || [ "$actual" -gt 128 ]; }} && exit 0
+)sh";
+
+constexpr std::string_view kCrashTest = R"sh(
+# For a compiler that has failed: it may have crashed, or be missing, or refuse the source.
+failed() {{
+  cat "$work/log" >&2
+  {{ [ "$1" -gt 128 ] || grep -qaP {} "$work/log"; }} && exit 1
+  exit 2
+}}
+)sh";
+
+constexpr std::string_view kInterpreter = R"sh(
+# The bug was seen on gpu-reduce's interpreter of PTX, which needs no GPU.
+if command -v "${{GPU_REDUCE:=gpu-reduce}}" >/dev/null; then
+  "$GPU_REDUCE" check {}
+  case $? in 0) exit 1 ;; 1) exit 0 ;; *) exit 2 ;; esac
+fi
+)sh";
+
 /// Whether nvcc builds the side in one step, and so could build a host program instead.
 bool buildsHostCode(const Side& side) {
   return side.compile.size() == 1 && isNvcc(splitCommandLine(side.compile[0])) &&
@@ -42,6 +81,7 @@ class Script {
   Reproducer forCompilers() &&;
 
  private:
+  bool isInterpreted() const;
   std::string freeName(std::string name) const;
   /// In the working folder. Returns its name there.
   std::string add(const std::string& name, const Blob& content);
@@ -49,9 +89,10 @@ class Script {
   std::string shellLine(const Side& side, const Words& words) const;
   std::string variablesOf(const Side& side) const;
   /// Returns the name of the last stage's output.
-  std::string compile(const Side& side, int statusOnFailure = kCannotTell);
-  std::string build(const Side& side, int statusOnFailure);
+  std::string compile(const Side& side, std::string_view onFailure = " || exit 2");
+  std::string build(const Side& side, std::string_view onFailure);
   std::string compileWithHost(const Side& side);
+  std::string run(const Side& side, const std::string& program);
   /// A command, with what run.sh has around it.
   void say(const std::string& command, std::string_view after, std::string_view before = "");
   Reproducer finish();
@@ -79,9 +120,24 @@ Script::Script(Bench& bench, Case sent, const Identity& identity)
   suspect_ = swapped ? layout.good : layout.bad;
   control_ = swapped ? layout.bad : layout.good;
   result_.files = std::move(layout.files);
+  if (isInterpreted()) {
+    const std::string name = freeName("interpreted.toml");
+    Files whole = filesOf(sent);
+    result_.files[name] = whole.extract("case.toml").mapped();
+    result_.files.merge(whole);
+    script_ += fmt::format(kInterpreter, name);
+  }
   if (!directory_.empty())
     say(joinCommandLine({"cd", directory_}), " || exit 2",
         joinCommandLine({"mkdir", "-p", directory_}) + " && ");
+}
+
+bool Script::isInterpreted() const {
+  const Setup& setup = *bench_.subject().setup;
+  return bench_.failure() == Failure::Results &&
+         (bench_.actual().device == Device::Interpreter || setup.good.run == Device::Interpreter ||
+          setup.bad.run == Device::Interpreter) &&
+         (bench_.actual().device != Device::Gpu || !bench_.subject().launch);
 }
 
 std::string Script::freeName(std::string name) const {
@@ -134,7 +190,7 @@ void Script::say(const std::string& command, std::string_view after, std::string
 }
 
 /// Each in a copy of its own, or the second would find nothing to do.
-std::string Script::build(const Side& side, int statusOnFailure) {
+std::string Script::build(const Side& side, std::string_view onFailure) {
   const std::string copy = fmt::format("\"$work/{}\"", side.name),
                     folder = directory_.empty() ? copy : copy + "/" + joinCommandLine({directory_});
   script_ += fmt::format("cp -R \"$work/case\" {} || exit 2\n", copy);
@@ -142,17 +198,16 @@ std::string Script::build(const Side& side, int statusOnFailure) {
     return shellLine(side,
                      splitCommandLine(substitute(line, "{in}", joinCommandLine(result_.sources))));
   });
-  say(llvm::join(lines, " && "), fmt::format(") || exit {}", statusOnFailure),
-      fmt::format("(cd {} && ", folder));
+  say(llvm::join(lines, " && "), fmt::format("){}", onFailure), fmt::format("(cd {} && ", folder));
   const std::string output = freeName(side.name);
   script_ +=
       fmt::format("cp {}/{} {} || exit 2\n", folder, joinCommandLine({side.executable}), output);
   return output;
 }
 
-std::string Script::compile(const Side& side, int statusOnFailure) {
+std::string Script::compile(const Side& side, std::string_view onFailure) {
   if (isBuild(side))
-    return build(side, statusOnFailure);
+    return build(side, onFailure);
   const Case& subject = bench_.subject();
   const Side& original =
       side.name == suspect_.name ? bench_.suspectAsGiven() : bench_.controlAsGiven();
@@ -173,7 +228,7 @@ std::string Script::compile(const Side& side, int statusOnFailure) {
     say(shellLine(side,
                   completeCommand(splitCommandLine(side.compile[stage - 1]),
                                   subject.launch ? Goal::Kernel : Goal::Program, inputs, output)),
-        fmt::format(" || exit {}", statusOnFailure));
+        onFailure);
     if (isLast && !side.executable.empty())
       say(joinCommandLine({"mv", side.executable, output}), " || exit 2",
           fmt::format("[ -e {} ] || ", output));
@@ -194,9 +249,9 @@ std::string Script::compileWithHost(const Side& side) {
 }
 
 Reproducer Script::forKernel(bool withChevrons) && {
-  const HostFile host =
-      writeHostFile(bench_.subject(), bench_.expected(), bench_.differenceOf(bench_.actual()),
-                    withChevrons ? std::optional(result_.sources[0]) : std::nullopt);
+  const HostFile host = writeHostFile(
+      bench_.subject(), bench_.expected(), bench_.differenceOf(bench_.actual()), bench_.isExact(),
+      withChevrons ? std::optional(result_.sources[0]) : std::nullopt);
   for (const Source& data : host.data)
     result_.files[directory_ / data.path] = {data.text};
   result_.hostFile = add(withChevrons ? "repro.cu" : "repro.cpp", Blob(host.text));
@@ -217,37 +272,50 @@ Reproducer Script::forKernel(bool withChevrons) && {
   return finish();
 }
 
+/// Returns the folder of the run, as the shell spells it.
+std::string Script::run(const Side& side, const std::string& program) {
+  const Invocation& invocation = bench_.subject().setup->invocation;
+  const std::string folder = fmt::format("\"$work/{}.run\"", side.name);
+  if (!side.expected) {
+    std::string command = variablesOf(side) + "./" + program;
+    for (const std::string& argument : invocation.arguments)
+      command += " " + identity_.shellWord(argument);
+    if (!invocation.input.empty())
+      command += " <" + identity_.shellWord(invocation.input);
+    say(command, "", fmt::format("run {} env ", side.name));
+    return folder;
+  }
+  const Outcome& expected = bench_.expected();
+  Files files = expected.files;
+  files.insert({{"run.stdout", {Blob(expected.output)}}, {"run.stderr", {Blob(expected.errors)}}});
+  const std::string name = freeName("expected.run");
+  for (const auto& [path, file] : files)
+    add(name + "/" + path, file.content);
+  script_ += fmt::format("run {0} true\ncp -R {1}/. {2}\n", side.name, name, folder);
+  return folder;
+}
+
 Reproducer Script::forProgram() && {
+  if (isInterpreted()) {
+    result_.commands = "gpu-reduce check interpreted.toml\n";
+    script_ += "echo 'this needs gpu-reduce on the PATH'\nexit 2\n";
+    return finish();
+  }
   const std::string control = control_.expected ? "" : compile(control_),
                     suspect = compile(suspect_);
-  const Invocation& invocation = bench_.subject().setup->invocation;
-  std::string arguments;
-  for (const std::string& argument : invocation.arguments)
-    arguments += " " + identity_.shellWord(argument);
-  if (!invocation.input.empty())
-    arguments += " <" + identity_.shellWord(invocation.input);
-  script_ += "\n";
-  const auto run = [&](const Side& side, const std::string& program) {
-    const std::string log = freeName(side.name + ".txt");
-    say(variablesOf(side) + "./" + program + arguments,
-        fmt::format(" >{0} 2>{0}.err; echo \"exit status $?\" >>{0}.err; cat {0}.err >>{0}", log));
-    return log;
-  };
-  const Outcome& expected = bench_.expected();
-  const std::string right =
-      control.empty()
-          ? add("expected.txt", Blob(expected.output + expected.errors + "exit status 0\n"))
-          : run(control_, control);
-  const std::string wrong = run(suspect_, suspect);
-  script_ += fmt::format("grep -q '^exit status 12[67]$' {} {} && exit 2\n", right, wrong);
+  script_ += fmt::format(kRunner, std::ceil(bench_.limits().run.count()));
+  const std::string right = run(control_, control), wrong = run(suspect_, suspect);
   if (suspect_.run == Device::Gpu)
     script_ += fmt::format(
-        "grep -i 'device type nvidia not supported\\|no device found' {} && exit 2\n", wrong);
-  const Comparer comparer =
-      comparerFor(bench_.comparison().ofPrints(), right, wrong, freeName("compare.awk"));
-  if (!comparer.program.empty())
-    add("compare.awk", Blob(comparer.program));
-  script_ += comparer.lines;
+        "grep -i 'device type nvidia not supported\\|no device found' {}/run.stderr && exit 2\n",
+        wrong);
+  if (!bench_.expected().statesFiles)
+    script_ += fmt::format("find {} {} -type f ! -name 'run.st*' -delete\n", right, wrong);
+  script_ += fmt::format(kCutShort, right, wrong);
+  const std::string comparer = comparerFor(bench_.comparison().ofPrints());
+  script_ += fmt::format("{} {} {}\n",
+                         comparer.empty() ? "diff -ru" : "sh " + add("compare.sh", Blob(comparer)),
+                         right, wrong);
   return finish();
 }
 
@@ -256,7 +324,10 @@ Reproducer Script::forCompilers() && {
   const bool crashes = bench_.failure() == Failure::Crash;
   if (!control_.expected)
     compile(control_);
-  const std::string output = compile(suspect_, crashes ? kDiffers : kCannotTell);
+  if (crashes)
+    script_ += fmt::format(kCrashTest, joinCommandLine({patternOfCrashes()}));
+  const std::string output =
+      compile(suspect_, crashes ? " >\"$work/log\" 2>&1 || failed $?" : " || exit 2");
   if (!crashes)
     say(fmt::format("grep -Pzq {} {}", joinCommandLine({bench_.subject().setup->emits}), output),
         " || exit $(($? == 1 ? 0 : 2))\necho 'the PTX has the pattern'\nexit 1");
@@ -267,12 +338,15 @@ Reproducer Script::finish() {
   result_.files["run.sh"] = {Blob(script_), true};
   const TemporaryFolder folder;
   writeFiles(folder.path(), result_.files);
-  const Finished run =
-      runToEnd({{"sh", "-c", "sh run.sh 2>&1"}, folder.path()}, Seconds(600), bench_.stop());
-  result_.output = run.output;
-  result_.proof = run.exit.code == kDiffers                      ? Proof::Shown
-                  : llvm::StringRef(run.output).contains(kNoGpu) ? Proof::NoGpu
-                                                                 : Proof::NotShown;
+  const Finished trial = runToEnd({{"sh", "-c", "sh run.sh 2>&1"},
+                                   folder.path(),
+                                   {{"GPU_REDUCE", workerProgram("") / "../../bin/gpu-reduce"}}},
+                                  Seconds(600), bench_.stop());
+  result_.output = trial.output;
+  result_.proof = trial.exit.code == kDiffers
+                      ? (isInterpreted() ? Proof::Interpreted : Proof::Shown)
+                  : llvm::StringRef(trial.output).contains(kNoGpu) ? Proof::NoGpu
+                                                                   : Proof::NotShown;
   return std::move(result_);
 }
 

@@ -10,7 +10,7 @@
 namespace gpu_reduce::report {
 
 struct Reproducer {
-  enum class Proof : uint8_t { Shown, NoGpu, NotShown };
+  enum class Proof : uint8_t { Shown, Interpreted, NoGpu, NotShown };
 
   Files files;
   std::vector<std::string> sources;  ///< What the case's sources are called here.

@@ -89,6 +89,10 @@ TEST_P(Probes, Hold) {
     EXPECT_TRUE(got["verdict"] == "agree" && got["validity"] != "unchecked" &&
                 got["wrong"] == "none")
         << got;
+  else if (expected == "unvouched")
+    EXPECT_TRUE(got["verdict"] == "undefined" ||
+                (got["verdict"] != "error" && got["validity"] == "unchecked"))
+        << got;
   else if (expected == "unblamed")
     EXPECT_TRUE(got["verdict"] != "error" && (got["wrong"] == "none" || got["wrong"] == "unknown"))
         << got;

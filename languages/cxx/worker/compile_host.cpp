@@ -29,7 +29,7 @@ bool answer(const CompileHost& request, Frontend& frontend) {
   clang::EmitObjAction action;
   FirstError diagnostics;
   if (!Frontend::run(invocation, action, diagnostics))
-    throw Error("{}", diagnostics.message.c_str());
+    throw Error("{}", diagnostics.message);
   return true;
 }
 

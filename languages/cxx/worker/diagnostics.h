@@ -10,26 +10,32 @@
 
 namespace gpu_reduce::cxx {
 
-class FirstError final : public clang::DiagnosticConsumer {
+class FirstError : public clang::DiagnosticConsumer {
  public:
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override {
     DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
-    if (level < clang::DiagnosticsEngine::Error || !message.empty())
-      return;
+    if (level >= clang::DiagnosticsEngine::Error && message.empty())
+      message = describe(diagnostic);
+  }
+
+  std::string message;
+
+ protected:
+  static std::string describe(const clang::Diagnostic& diagnostic) {
+    llvm::SmallString<128> text;
     if (diagnostic.hasSourceManager() && diagnostic.getLocation().isValid()) {
       const auto place = diagnostic.getSourceManager().getPresumedLoc(diagnostic.getLocation());
-      message += fmt::format("{}:{}: ", fs::path(place.getFilename()).filename().string(),
-                             place.getLine());
+      text += fmt::format("{}:{}: ", fs::path(place.getFilename()).filename().string(),
+                          place.getLine());
     }
-    diagnostic.FormatDiagnostic(message);
+    diagnostic.FormatDiagnostic(text);
     const llvm::StringRef warning =
         diagnostic.getDiags()->getDiagnosticIDs()->getWarningOptionForDiag(diagnostic.getID());
     if (!warning.empty())
-      message += fmt::format(" [-Werror={}]", warning.str());
+      text += fmt::format(" [-Werror={}]", warning.str());
+    return text.str().str();
   }
-
-  llvm::SmallString<128> message;
 };
 
 }  // namespace gpu_reduce::cxx

@@ -34,6 +34,9 @@ std::shared_ptr<clang::CompilerInvocation> runDriver(const std::vector<std::stri
   invocation->getDiagnosticOpts().ShowCarets = false;
   invocation->getDiagnosticOpts().ErrorLimit = 0;
   invocation->getLangOpts().SpellChecking = false;
+  std::vector<std::string>& forced = invocation->getPreprocessorOpts().Includes;
+  if (!forced.empty() && forced[0] == "__clang_cuda_runtime_wrapper.h")
+    forced.insert(forced.begin() + 1, "nvcc_extensions.cuh");
   return invocation;
 }
 

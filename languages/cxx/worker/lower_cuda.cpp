@@ -6,19 +6,22 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <llvm/Analysis/ValueTracking.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "languages/cxx/worker/approximations.h"
-#include "languages/cxx/worker/diagnostics.h"
+#include "languages/cxx/worker/attributes.h"
+#include "languages/cxx/worker/faulty_functions.h"
 #include "languages/cxx/worker/frontend.h"
+#include "languages/cxx/worker/locals.h"
 #include "languages/cxx/worker/marker.h"
+#include "languages/cxx/worker/poison.h"
+#include "languages/cxx/worker/promises.h"
+#include "languages/cxx/worker/survey.h"
 #include "support/error.h"
 
 namespace gpu_reduce::cxx {
@@ -29,14 +32,12 @@ using llvm::dyn_cast;
 using llvm::isa;
 
 constexpr Rule kOverflow{"signed-overflow", "overflows a signed integer"};
-constexpr Rule kUninitialised{"uninitialised", "reads a local variable that has no value yet"};
 
 /// By the argument of llvm.ubsantrap, which is a SanitizerHandler of Clang's code generator.
 constexpr std::pair<uint64_t, Rule> kTraps[] = {
     {0, kOverflow},
     {1, {"unreachable", "comes to __builtin_unreachable()"}},
     {3, {"division", "divides by zero, or the least integer by -1"}},
-    {5, {"conversion", "converts a number to an integer type that cannot hold it"}},
     {10, {"invalid-bool", "reads a bool that is neither true nor false"}},
     {11, {"missing-return", "comes to the end of a function that must return a value"}},
     {12, kOverflow},
@@ -48,9 +49,8 @@ constexpr std::pair<uint64_t, Rule> kTraps[] = {
 
 void requestChecks(clang::CompilerInvocation& invocation) {
   using Kind = clang::SanitizerKind;
-  clang::SanitizerMask checks = Kind::ArrayBounds | Kind::Bool | Kind::FloatCastOverflow |
-                                Kind::IntegerDivideByZero | Kind::Return | Kind::ShiftExponent |
-                                Kind::Unreachable;
+  clang::SanitizerMask checks = Kind::ArrayBounds | Kind::Bool | Kind::IntegerDivideByZero |
+                                Kind::Return | Kind::ShiftExponent | Kind::Unreachable;
   if (!invocation.getLangOpts().isSignedOverflowDefined())
     checks |= Kind::SignedIntegerOverflow;
   invocation.getLangOpts().Sanitize.Mask = checks;
@@ -66,7 +66,6 @@ void requestChecks(clang::CompilerInvocation& invocation) {
   options.ClearASTBeforeBackend = false;
   // No pass runs. The level only makes Clang say where the life of a variable starts.
   options.OptimizationLevel = 1;
-  options.RelaxedAliasing = true;
   options.DisableLLVMPasses = true;
   invocation.getFrontendOpts().ProgramAction = clang::frontend::EmitLLVMOnly;
 }
@@ -123,21 +122,40 @@ class Generate final : public clang::EmitLLVMOnlyAction {
  public:
   using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
 
-  /// The functions that are not the toolkit's, with their statements in the main file, in order.
-  llvm::StringMap<std::vector<Statement>> usersFunctions;
+  struct UsersFunction {
+    std::vector<Statement> statements;  ///< Those in the main file, in order.
+    Survey survey;
+  };
+
+  FaultyFunctions diagnostics;
+  llvm::StringMap<UsersFunction> usersFunctions;  ///< Those that are not the toolkit's.
+  Collectives collectives;
 
  private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(diagnostics.makeRemover(compiler));
+    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+  }
+
   void EndSourceFileAction() override {
-    const clang::SourceManager& sources = getCompilerInstance().getSourceManager();
     if (getCompilerInstance().hasASTConsumer() && getCodeGenerator()->GetModule())
-      for (const llvm::Function& function : *getCodeGenerator()->GetModule()) {
-        const clang::Decl* declaration =
-            getCodeGenerator()->GetDeclForMangledName(function.getName());
-        if (declaration && !function.isDeclaration() &&
-            !sources.isInSystemHeader(declaration->getLocation()))
-          collect(declaration->getBody(), SIZE_MAX, usersFunctions[function.getName()]);
-      }
+      for (const llvm::Function& function : *getCodeGenerator()->GetModule())
+        if (const auto* declaration = dyn_cast_or_null<clang::FunctionDecl>(
+                getCodeGenerator()->GetDeclForMangledName(function.getName()));
+            declaration && !function.isDeclaration())
+          note(function.getName(), *declaration);
     EmitLLVMOnlyAction::EndSourceFileAction();
+  }
+
+  void note(llvm::StringRef name, const clang::FunctionDecl& function) {
+    noteCollective(function, collectives);
+    if (getCompilerInstance().getSourceManager().isInSystemHeader(function.getLocation()))
+      return;
+    collect(function.getBody(), SIZE_MAX, usersFunctions[name].statements);
+    usersFunctions[name].survey = survey(function);
   }
 
   void collect(const clang::Stmt* statement, size_t parent, std::vector<Statement>& all) {
@@ -230,7 +248,7 @@ void straightenChecks(Marker& marker, llvm::Function& function) {
       auto* branch = cast<llvm::BranchInst>(from->getTerminator());
       llvm::BasicBlock* success = branch->getSuccessor(0);
       llvm::IRBuilder<> builder(branch);
-      marker.check(branch, builder.CreateNot(branch->getCondition()), rule);
+      marker.checkUnlessUnset(branch, builder.CreateNot(branch->getCondition()), rule);
       builder.CreateBr(success);
       branch->eraseFromParent();
       MergeBlockIntoPredecessor(success);
@@ -239,76 +257,62 @@ void straightenChecks(Marker& marker, llvm::Function& function) {
   }
 }
 
-/// A lane may pass a shuffle a variable without a value, as long as no lane asks for it. Bit-fields
-/// are read in order to be written.
-bool mayBeUninitialised(const llvm::LoadInst& load) {
-  return load.getName().starts_with("bf.load") ||
-         llvm::any_of(load.users(), [](const llvm::User* user) {
-           const auto* call = dyn_cast<llvm::CallInst>(user);
-           return isa<llvm::FreezeInst>(user) ||
-                  (call &&
-                   (call->isInlineAsm() || call->getCalledOperand()->getName().contains("shfl")));
-         });
-}
-
-using Reads = std::vector<llvm::Instruction*>;
-
-/// Gives a variable a flag that says whether it has a value. Each read gets a copy of the flag,
-/// which becomes a check once it is clear that it is not simply true.
-llvm::AllocaInst* addFlag(Marker& marker, llvm::AllocaInst& variable, Reads& reads) {
-  llvm::IRBuilder<> builder(&variable);
-  llvm::AllocaInst* flag = builder.CreateAlloca(builder.getInt1Ty());
-  builder.CreateStore(builder.getFalse(), flag);
-  bool isShuffled = false;
-  for (llvm::User* user : llvm::to_vector(variable.users())) {
-    auto* access = cast<llvm::Instruction>(user);
-    builder.SetInsertPoint(access);
-    if (const auto* load = dyn_cast<llvm::LoadInst>(access); !load)
-      builder.CreateStore(builder.getInt1(isa<llvm::StoreInst>(access)), flag);
-    else if (mayBeUninitialised(*load))
-      isShuffled = true;
-    else
-      reads.push_back(cast<llvm::Instruction>(
-          builder.CreateFreeze(builder.CreateLoad(builder.getInt1Ty(), flag))));
-  }
-  if (isShuffled) {
-    builder.SetInsertPoint(variable.getNextNode());
-    builder.CreateStore(marker.poison(&variable, variable.getAllocatedType(),
-                                      {kUninitialised.name, "a local variable that has no value"}),
-                        &variable);
-  }
-  return flag;
-}
-
-/// Moves scalar variables to registers, which saves most of the code. In the user's functions, it
-/// checks each read of a local.
-void promoteVariables(Marker& marker, llvm::Function& function, bool isUsers) {
-  llvm::SmallVector<llvm::AllocaInst*> variables;
-  for (llvm::Instruction& instruction : function.getEntryBlock())
-    if (auto* variable = dyn_cast<llvm::AllocaInst>(&instruction);
-        variable && Marker::isScalar(variable->getAllocatedType()) && isAllocaPromotable(variable))
-      variables.push_back(variable);
-  Reads reads;
-  for (size_t i = 0, count = isUsers ? variables.size() : 0; i < count; ++i)
-    variables.push_back(addFlag(marker, *variables[i], reads));
-  llvm::DominatorTree dominators(function);
-  PromoteMemToReg(variables, dominators);
-
-  for (llvm::Instruction* read : reads) {
-    marker.check(read, llvm::IRBuilder<>(read).CreateNot(read->getOperand(0)), kUninitialised);
-    read->eraseFromParent();
-  }
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(instructions(function)))
-    if (auto* load = dyn_cast<llvm::LoadInst>(&instruction);
-        isUsers && load && Marker::isScalar(load->getType()) && !mayBeUninitialised(*load) &&
-        isa<llvm::AllocaInst>(getUnderlyingObject(load->getPointerOperand())))
-      marker.checkInitialised(load->getNextNode(), load, kUninitialised);
+/// Unlike C++, CUDA clamps a number that is too large for an integer of 32 or 64 bits. LLVM may
+/// not.
+void checkConversion(Marker& marker, llvm::Instruction& conversion) {
+  constexpr Rule kNarrow{"conversion", "converts a number to an integer type that cannot hold it"};
+  constexpr Rule kClamped{"conversion",
+                          "this converts a number that its integer type cannot hold. A GPU clamps "
+                          "it, but an optimiser need not"};
+  if (!isa<llvm::FPToSIInst, llvm::FPToUIInst>(conversion) ||
+      !Marker::isScalar(conversion.getType()))
+    return;
+  llvm::IRBuilder<> builder(&conversion);
+  llvm::Value* overflows = overflowsInteger(builder, conversion);
+  if (conversion.getType()->getIntegerBitWidth() < 32)
+    return marker.checkUnlessUnset(&conversion, overflows, kNarrow);
+  marker.tolerate(&conversion, overflows, kClamped);
+  conversion.setOperand(0, Marker::opaque(&conversion, conversion.getOperand(0)));
 }
 
 bool hasAssembly(const llvm::Function& function) {
   return llvm::any_of(instructions(function), [](const llvm::Instruction& instruction) {
     return isa<llvm::CallInst>(instruction) && cast<llvm::CallInst>(instruction).isInlineAsm();
   });
+}
+
+void markSites(Marker& marker, llvm::Function& function, const std::vector<Statement>& statements,
+               const std::vector<size_t>& lines, std::vector<Site>& sites) {
+  for (const auto& [statement, own] : llvm::zip(statements, codeOf(function, statements, lines))) {
+    markStatement(marker, statement, own);
+    sites.push_back(statement.site);
+    sites.back().isInert = own.empty() && statement.kind == Statement::Kind::Declaration;
+  }
+}
+
+void examineUsersFunction(Marker& marker, llvm::Function& function, const Survey& survey) {
+  marker.examineAssembly(function);
+  if (!hasAssembly(function))
+    function.removeFnAttr(llvm::Attribute::AlwaysInline);
+  markRestrictedLocals(marker, function, survey.restricted);
+  for (const llvm::Instruction& instruction : instructions(function))
+    if (const llvm::DebugLoc& place = instruction.getDebugLoc();
+        survey.otherRestrict != 0 && place && place.getLine() == survey.otherRestrict)
+      marker.risk(instruction, "restrict-member", "nothing checks a member that is __restrict__");
+}
+
+/// Accesses keep their types only where one object could be given two.
+void addChecks(Marker& marker, llvm::Function& function, bool isUsers, bool keepsTypes) {
+  straightenChecks(marker, function);
+  promoteVariables(marker, function, isUsers);
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(instructions(function))) {
+    if (!keepsTypes)
+      instruction.setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
+    if (isUsers) {
+      checkAssumption(marker, instruction);
+      checkConversion(marker, instruction);
+    }
+  }
 }
 
 }  // namespace
@@ -318,42 +322,38 @@ Lowered answer(const LowerCuda& request, Frontend& frontend) {
   requestChecks(*invocation);
   llvm::LLVMContext context;
   Generate generate(&context);
-  FirstError diagnostics;
-  const bool compiled = Frontend::run(invocation, generate, diagnostics);
+  const bool compiled = Frontend::run(invocation, generate, generate.diagnostics);
   const std::unique_ptr<llvm::Module> module = generate.takeModule();
   if (!compiled || !module)
-    throw Error("{}", diagnostics.message.c_str());
+    throw Error("{}", generate.diagnostics.message);
 
   Marker marker(*module);
   const std::vector<size_t> lines = lineStarts(request.unit.files.front().text);
+  const bool castsPointers = llvm::any_of(
+      generate.usersFunctions, [](const auto& entry) { return entry.second.survey.castsPointers; });
   std::vector<Site> sites;
   for (llvm::Function& function : *module) {
     if (function.isDeclaration())
       continue;
     const auto users = generate.usersFunctions.find(function.getName());
     const bool isUsers = users != generate.usersFunctions.end();
-    if (isUsers) {
-      marker.examineAssembly(function);
-      if (!hasAssembly(function))
-        function.removeFnAttr(llvm::Attribute::AlwaysInline);
-    } else {
+    if (isUsers && request.withSites)
+      markSites(marker, function, users->second.statements, lines, sites);
+    if (isUsers)
+      examineUsersFunction(marker, function, users->second.survey);
+    else
       stripDebugInfo(function);
-    }
-    if (isUsers && request.withSites) {
-      const auto code = codeOf(function, users->second, lines);
-      for (const auto& [statement, own] : llvm::zip(users->second, code)) {
-        markStatement(marker, statement, own);
-        sites.push_back(statement.site);
-        sites.back().isInert = own.empty() && statement.kind == Statement::Kind::Declaration;
-      }
-    }
-    straightenChecks(marker, function);
-    promoteVariables(marker, function, isUsers);
+    addChecks(marker, function, isUsers, /*keepsTypes=*/isUsers && castsPointers);
   }
   approximate(*module, request.approximations);
   Lowered lowered = marker.finish(invocation->getTargetOpts().CPU, request.libdevice);
   std::ranges::sort(sites, {}, &Site::begin);
   lowered.sites = std::move(sites);
+  for (const auto& [name, function] : generate.usersFunctions)
+    if (!function.survey.padding.empty())
+      lowered.padding[name.str()] = function.survey.padding;
+  lowered.collectives = generate.collectives;
+  lowered.error = generate.diagnostics.firstExcused;
   return lowered;
 }
 

@@ -1,6 +1,7 @@
 #include "languages/cxx/worker/marker.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
@@ -17,6 +18,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "languages/cxx/worker/promises.h"
 #include "support/error.h"
 
 namespace gpu_reduce::cxx {
@@ -58,6 +60,23 @@ llvm::Value* bitsOf(llvm::Instruction* place, llvm::Value* scalar) {
   const unsigned width = scalar->getType()->getScalarSizeInBits();
   return builder.CreateZExt(builder.CreateBitCast(scalar, builder.getIntNTy(width)),
                             builder.getIntNTy(width <= 32 ? 32 : 64));
+}
+
+llvm::Value* scalarFrom(llvm::Instruction* place, llvm::Value* bits, llvm::Type* type) {
+  llvm::IRBuilder<> builder(place);
+  if (type->isPointerTy())
+    return builder.CreateIntToPtr(bits, type);
+  return builder.CreateBitCast(
+      builder.CreateTrunc(bits, builder.getIntNTy(type->getScalarSizeInBits())), type);
+}
+
+Mark markFor(Mark::Kind kind, const Rule& rule) {
+  return {kind, std::string(rule.name), std::string(rule.deed)};
+}
+
+bool mayHold(const llvm::Value* condition) {
+  const auto* constant = dyn_cast<llvm::ConstantInt>(condition);
+  return !constant || constant->isOne();
 }
 
 void dropUnreachable(llvm::Module& module) {
@@ -148,6 +167,17 @@ void leaveRoundingOpen(llvm::Instruction& operation) {
   }
 }
 
+void dropPromises(llvm::Function& function) {
+  llvm::AttributeMask promises;
+  for (const auto kind :
+       {llvm::Attribute::Range, llvm::Attribute::NonNull, llvm::Attribute::NoFPClass,
+        llvm::Attribute::NoAlias, llvm::Attribute::NoUndef})
+    promises.addAttribute(kind);
+  function.removeRetAttrs(promises);
+  for (llvm::Argument& parameter : function.args())
+    parameter.removeAttrs(promises);
+}
+
 std::unique_ptr<llvm::TargetMachine> machineFor(const std::string& architecture) {
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
@@ -187,9 +217,13 @@ llvm::CallInst* Marker::plant(llvm::Instruction* place, std::string_view code, M
 }
 
 void Marker::check(llvm::Instruction* place, llvm::Value* broken, const Rule& rule) {
-  if (const auto* constant = dyn_cast<llvm::ConstantInt>(broken); !constant || constant->isOne())
-    plant(place, "@$0 trap;", {Mark::Kind::Check, std::string(rule.name), std::string(rule.deed)},
-          broken);
+  if (mayHold(broken))
+    plant(place, "@$0 trap;", markFor(Mark::Kind::Check, rule), broken);
+}
+
+void Marker::checkUnlessUnset(llvm::Instruction* place, llvm::Value* broken, const Rule& rule) {
+  if (mayHold(broken))
+    plant(place, "check $0;", markFor(Mark::Kind::Check, rule), broken);
 }
 
 void Marker::checkInitialised(llvm::Instruction* place, llvm::Value* scalar, const Rule& rule) {
@@ -197,18 +231,59 @@ void Marker::checkInitialised(llvm::Instruction* place, llvm::Value* scalar, con
   plant(place,
         fmt::format("{{ .reg .pred mark; setp.ne.b{} mark, $0, $0; @mark trap; }}",
                     bits->getType()->getIntegerBitWidth()),
-        {Mark::Kind::Check, std::string(rule.name), std::string(rule.deed)}, bits);
+        markFor(Mark::Kind::Check, rule), bits);
+}
+
+void Marker::tolerate(llvm::Instruction* place, llvm::Value* condition, const Rule& rule) {
+  if (mayHold(condition))
+    plant(place, "tolerate $0;", markFor(Mark::Kind::Risk, rule), condition);
+}
+
+void Marker::tolerateUnset(llvm::Instruction* place, llvm::Value* scalar, const Rule& rule) {
+  plant(place, "tolerate.unset $0;", markFor(Mark::Kind::Risk, rule), bitsOf(place, scalar));
+}
+
+llvm::Value* Marker::unset(llvm::Instruction* place, llvm::Type* type, const Rule& rule) {
+  llvm::Value* bits =
+      plant(place, "{ .reg .b64 mark; mov.b64 $0, mark; }", markFor(Mark::Kind::Poison, rule),
+            nullptr, llvm::Type::getInt64Ty(place->getContext()));
+  return scalarFrom(place, bits, type);
 }
 
 llvm::Value* Marker::poison(llvm::Instruction* place, llvm::Type* type, const Rule& rule) {
+  llvm::Value* bits = plant(place, "poison $0;", markFor(Mark::Kind::Poison, rule), nullptr,
+                            llvm::Type::getInt64Ty(place->getContext()));
+  return scalarFrom(place, bits, type);
+}
+
+llvm::Value* Marker::spread(llvm::Instruction* place, llvm::Value* result, llvm::Value* operand) {
+  llvm::Value* bits = bitsOf(place, result);
+  return scalarFrom(
+      place,
+      callAssembly(place, "spread $0, $1, $2;", {bits, bitsOf(place, operand)}, bits->getType()),
+      result->getType());
+}
+
+llvm::Value* Marker::freeze(llvm::Instruction* place, llvm::Value* scalar) {
+  llvm::Value* bits = bitsOf(place, scalar);
+  return scalarFrom(place, callAssembly(place, "freeze $0, $1;", bits, bits->getType()),
+                    scalar->getType());
+}
+
+llvm::Value* Marker::opaque(llvm::Instruction* place, llvm::Value* scalar) {
+  llvm::Value* bits = bitsOf(place, scalar);
+  const std::string code = fmt::format("mov.b{} $0, $1;", bits->getType()->getIntegerBitWidth());
+  return scalarFrom(place, callAssembly(place, code, bits, bits->getType()), scalar->getType());
+}
+
+void Marker::announce(llvm::Instruction* place, Mark mark) {
+  plant(place, kNothing, std::move(mark));
+}
+
+void Marker::accessed(llvm::Instruction* place, llvm::Value* pointer, Mark mark) {
   llvm::IRBuilder<> builder(place);
-  llvm::Value* bits = plant(place, "{ .reg .b64 mark; mov.b64 $0, mark; }",
-                            {Mark::Kind::Poison, std::string(rule.name), std::string(rule.deed)},
-                            nullptr, builder.getInt64Ty());
-  if (type->isPointerTy())
-    return builder.CreateIntToPtr(bits, type);
-  return builder.CreateBitCast(
-      builder.CreateTrunc(bits, builder.getIntNTy(type->getScalarSizeInBits())), type);
+  plant(place, "{ .reg .b64 mark; mov.b64 mark, $0; }", std::move(mark),
+        bitsOf(place, builder.CreateAddrSpaceCast(pointer, builder.getPtrTy())));
 }
 
 void Marker::reached(llvm::Instruction* place, size_t site) {
@@ -231,11 +306,15 @@ void Marker::decided(llvm::BranchInst* branch, unsigned successor, bool holds, s
         branch->getCondition());
 }
 
-void Marker::doubt(const llvm::Instruction& place, std::string rule, std::string_view what) {
+void Marker::doubt(const llvm::Instruction& place, std::string rule, std::string_view what,
+                   bool isRisk) {
+  if (std::ranges::count(lowered_.doubts, rule, &Doubt::rule) > 0)
+    return;
   const llvm::DILocation* location = place.getDebugLoc();
   const std::string file = location ? fs::path(location->getFilename().str()).filename() : "";
   lowered_.doubts.push_back(
-      {std::move(rule), fmt::format("{}:{}: {}", file, location ? location->getLine() : 0, what)});
+      {std::move(rule), fmt::format("{}:{}: {}", file, location ? location->getLine() : 0, what),
+       isRisk});
 }
 
 void Marker::examineAssembly(const llvm::Function& function) {
@@ -293,6 +372,11 @@ Lowered Marker::finish(const std::string& architecture, const std::string& libde
   for (llvm::Function& function : module_)
     inlineWrappers(function);
   dropUnreachable(module_);
+  markPromises(*this, module_);
+  // They have been checked, and the back end must not count on them.
+  for (llvm::Function& function : module_)
+    if (!function.isDeclaration())
+      dropPromises(function);
   for (llvm::Function& function : module_)
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(instructions(function)))
       prepare(instruction);

@@ -81,8 +81,9 @@ void deferUsersMacros(clang::PreprocessorOptions& options) {
   if (text.empty())
     return;
   options.addRemappedFile(kFile, llvm::MemoryBuffer::getMemBufferCopy(text, kFile).release());
-  const bool hasWrapper = llvm::is_contained(options.Includes, "__clang_cuda_runtime_wrapper.h");
-  options.Includes.insert(options.Includes.begin() + hasWrapper, kFile);
+  const auto ours = llvm::find(options.Includes, "nvcc_extensions.cuh");
+  options.Includes.insert(ours == options.Includes.end() ? options.Includes.begin() : ours + 1,
+                          kFile);
 }
 
 void poseAsNvcc(clang::CompilerInstance& compiler) {

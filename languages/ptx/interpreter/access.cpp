@@ -6,6 +6,15 @@ namespace {
 /// Beyond this distance from every allocation, an address is given as a number.
 constexpr uint64_t kNearGlobal = uint64_t{1} << 36, kNearSmall = 1 << 20;
 
+constexpr std::string_view kInvariantAdvice =
+    "; __ldg, ld.global.nc and ldu are only for data that the whole launch leaves alone";
+constexpr std::string_view kLockstepAdvice =
+    ". The lanes of a warp need not run in lockstep; add __syncwarp() between the two";
+
+bool isOfWarp(const Event& event, const Warp& warp) {
+  return event.block == warp.block->index && event.warp == warp.index;
+}
+
 std::string_view nameOf(Space space) {
   switch (space) {
     case Space::Shared: return "shared";
@@ -112,20 +121,30 @@ void Access::refuse(const Place& place, uint32_t size, std::string_view rule) co
                         size == 1 ? "" : "s", where));
 }
 
-void Access::reportRace(const Place& place, const Conflicts& conflicts) const {
+std::string Access::describe(const Place& place, AccessId other) const {
   const Machine& machine = context_.machine;
-  const Event& other = machine.races.eventOf(conflicts.race);
-  const std::string deed =
-      fmt::format("{} {}, which {} {} at {}", mode_.writes ? "writes" : "reads",
-                  nameAddress(machine, *place.allocation, place.address),
-                  nameThread(machine, other.block, machine.races.threadOf(conflicts.race)),
-                  conflicts.raceWrote ? "writes" : "reads", nameLine(machine, *other.instruction));
+  const Event& event = machine.races.eventOf(other);
+  return fmt::format("{} {}, which {} {} at {}", mode_.writes ? "writes" : "reads",
+                     nameAddress(machine, *place.allocation, place.address),
+                     nameThread(machine, event.block, machine.races.threadOf(other)),
+                     event.writes ? "writes" : "reads", nameLine(machine, *event.instruction));
+}
+
+void Access::reportRace(const Place& place, const Conflicts& conflicts) const {
+  const Event& other = context_.machine.races.eventOf(conflicts.race);
+  const std::string deed = describe(place, conflicts.race);
   if (other.inFlight)
     undefined(context_, place.lane, "async-copy", deed + " with a copy that was not waited for");
+  if (mode_.isInvariant && place.space == Space::Global)
+    undefined(context_, place.lane, "read-only-load", deed + std::string(kInvariantAdvice));
   const bool bothStrong = other.scope != Scope::Weak && mode_.scope != Scope::Weak;
+  const bool countsOnLockstep =
+      isOfWarp(other, context_.warp) && other.instruction != &context_.instruction();
   undefined(context_, place.lane, "race",
-            deed + (bothStrong ? "; the scope .cta does not reach across blocks"
-                               : "; nothing orders the two"));
+            fmt::format("{}; {}{}", deed,
+                        bothStrong ? "the scope .cta does not reach across blocks"
+                                   : "nothing orders the two",
+                        countsOnLockstep ? kLockstepAdvice : ""));
 }
 
 AccessId Access::begin() {
@@ -136,7 +155,9 @@ AccessId Access::begin() {
                         .atomic = mode_.atomic,
                         .compares = mode_.compares,
                         .wholeWarp = mode_.wholeWarp,
-                        .inFlight = mode_.inFlight});
+                        .inFlight = mode_.inFlight,
+                        .isVolatile = mode_.isVolatile,
+                        .isInvariant = mode_.isInvariant});
   if (mode_.releases)
     races.tick();
   if (mode_.writes)
@@ -157,23 +178,42 @@ void Access::noteStore() {
 inline void Access::settle(const Place& place, const Conflicts& conflicts) {
   if (conflicts.race != 0)
     reportRace(place, conflicts);
+  if (conflicts.idiom)
+    context_.machine.tolerate(*conflicts.idiom, context_.instruction());
   if (conflicts.rivalRead != 0 || conflicts.rivalWrite != 0)
-    markRivals(conflicts);
+    markRivals(place, conflicts);
+}
+
+/// Whether this and the rival are a volatile load and store by lanes of one warp. Notes the load.
+bool Access::needsLockstep(const Place& place, AccessId rival) {
+  Machine& machine = context_.machine;
+  const Event& other = machine.races.eventOf(rival);
+  if (rival == 0 || !mode_.isVolatile || !other.isVolatile || other.writes == mode_.writes ||
+      !isOfWarp(other, context_.warp) || other.time < context_.warp.exchangedAt)
+    return false;
+  const Instruction* load = mode_.writes ? other.instruction : &context_.instruction();
+  if (!machine.contention.lockstep.contains(load))
+    machine.contention.lockstep[load] = diagnose(
+        machine, context_.instruction(), "race",
+        fmt::format("{} {}, and the output depends on which comes first{}",
+                    context_.threadName(place.lane), describe(place, rival), kLockstepAdvice));
+  return true;
 }
 
 /// What the reading ones among rival instructions get depends on the schedule.
-void Access::markRivals(const Conflicts& conflicts) {
+void Access::markRivals(const Place& place, Conflicts conflicts) {
   Machine& machine = context_.machine;
+  std::set<const Instruction*>& contended = machine.contention.reads;
   machine.markOpen(context_.instruction());
-  if (conflicts.rivalRead != 0)
-    machine.contended.insert(machine.races.eventOf(conflicts.rivalRead).instruction);
-  if (conflicts.rivalWrite == 0)
+  if (conflicts.rivalRead != 0 && !needsLockstep(place, conflicts.rivalRead))
+    contended.insert(machine.races.eventOf(conflicts.rivalRead).instruction);
+  if (conflicts.rivalWrite == 0 || needsLockstep(place, conflicts.rivalWrite))
     return;
   if (const Event& rival = machine.races.eventOf(conflicts.rivalWrite); rival.atomic)
-    machine.contended.insert(rival.instruction);
+    contended.insert(rival.instruction);
   if (!context_.step.contended && (mode_.atomic || !mode_.writes)) {
     context_.step.contended = true;
-    machine.contended.insert(context_.step.instruction);
+    contended.insert(context_.step.instruction);
   }
 }
 

@@ -14,6 +14,8 @@ struct AccessMode {
   bool acquires = false, releases = false;
   bool wholeWarp = false;  ///< As in Event.
   bool inFlight = false, compares = false;
+  bool isVolatile = false;
+  bool isInvariant = false;  ///< A load of what no thread of the launch may write.
 };
 
 /// Where an address of one thread leads.
@@ -57,7 +59,10 @@ class Access {
   AccessId idOf(unsigned lane) { return (first_ != 0 ? first_ : begin()) + lane; }
   AccessId begin();
   void settle(const Place& place, const Conflicts& conflicts);
-  void markRivals(const Conflicts& conflicts);
+  void markRivals(const Place& place, Conflicts conflicts);
+  bool needsLockstep(const Place& place, AccessId rival);
+  /// "reads tile+4 (of 64 bytes), which thread (1,0,0) of block (0,0,0) writes at k.ptx:9"
+  std::string describe(const Place& place, AccessId other) const;
   void noteStore();
 
   const Context& context_;

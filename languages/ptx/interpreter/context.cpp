@@ -13,7 +13,7 @@ const Value& Context::evaluate(const Source& source, Value& room) const {
     case Source::Kind::Register:
       room = frame().registers[source.index];
       for (uint64_t& bits : room.lanes)
-        bits += source.bits;
+        bits = bits * source.scale + source.bits + (source.isInFrame ? frame().base : 0);
   }
   if (source.negated)
     for (uint64_t& bits : room.lanes)

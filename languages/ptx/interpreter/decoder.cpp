@@ -17,6 +17,7 @@ struct Family {
 
 /// Any other opcode has to be an Operation.
 constexpr Family kFamilies[] = {
+    {"mov", decodeMove},
     {"bra", decodeBranch},
     {"brx", decodeBranchTable},
     {"exit", decodeExit},
@@ -51,6 +52,11 @@ constexpr Family kFamilies[] = {
     {"activemask", decodeActiveMask},
     {"ldmatrix", decodeLoadMatrix},
     {"stmatrix", decodeStoreMatrix},
+    {"check", decodeCheck},
+    {"tolerate", decodeTolerate},
+    {"poison", decodePoison},
+    {"spread", decodeSpread},
+    {"freeze", decodeFreeze},
 
 };
 
@@ -78,7 +84,7 @@ void decode(Machine& machine, Routine& routine, Step& step) {
   decoder.require(decoder.allTaken());
 
   step.run = std::move(run);
-  step.contended = machine.contended.contains(step.instruction);
+  step.contended = machine.contention.reads.contains(step.instruction);
   if (machine.inputs.size() < step.inputs.size())
     machine.inputs.resize(step.inputs.size());
   if (machine.outputs.size() < step.outputs.size())
@@ -140,6 +146,13 @@ std::optional<Scope> Decoder::takeScope() {
 unsigned Decoder::takeVectorWidth() {
   const std::optional<size_t> found = takeOne({"v2", "v4", "v8"});
   return found ? 2U << *found : 1;
+}
+
+std::pair<Type, unsigned> Decoder::takeElements() {
+  if (take("b128"))
+    return {kDoubleWord, 2};
+  const Type type = takeType();
+  return {type, takeVectorWidth()};
 }
 
 bool Decoder::allTaken() const { return (~taken_ & lowBits(instruction.modifiers.size())) == 0; }
@@ -210,14 +223,15 @@ void Decoder::outputPair(const Operand& operand) {
   step.outputs.push_back(isPair ? target(operand.parts[1]) : Target{});
 }
 
-bool Decoder::isVectorRegister(const Operand& operand, unsigned count) const {
-  return count > 1 && operand.is(Kind::Register) && operand.selector.empty() &&
-         routine.function().registers[operand.index].vectorWidth == count;
+unsigned Decoder::piecesOf(const Operand& operand) const {
+  return operand.is(Kind::Register) && operand.selector.empty()
+             ? interpreter::piecesOf(routine.function().registers[operand.index])
+             : 1;
 }
 
 void Decoder::inputs(const Operand& operand, Type type, unsigned count) {
   const size_t before = step.inputs.size();
-  if (isVectorRegister(operand, count))
+  if (count > 1 && piecesOf(operand) == count)
     for (unsigned element = 0; element < count; ++element)
       step.inputs.push_back(
           {.kind = Source::Kind::Register, .index = routine.elementOf(operand.index, element)});
@@ -231,10 +245,11 @@ void Decoder::inputs(const Operand& operand, Type type, unsigned count) {
 
 void Decoder::outputs(const Operand& operand, unsigned count) {
   const size_t before = step.outputs.size();
-  if (isVectorRegister(operand, count))
+  if (count > 1 && piecesOf(operand) == count)
     for (unsigned element = 0; element < count; ++element)
-      step.outputs.push_back({routine.elementOf(operand.index, element),
-                              routine.function().registers[operand.index].type.bits});
+      step.outputs.push_back(
+          {routine.elementOf(operand.index, element),
+           std::min<uint32_t>(routine.function().registers[operand.index].type.bits, 64)});
   else if (operand.is(Kind::Vector))
     for (const Operand& part : operand.parts)
       output(part);
@@ -244,7 +259,7 @@ void Decoder::outputs(const Operand& operand, unsigned count) {
 }
 
 void Decoder::address(const Operand& operand, Space space) {
-  require(operand.is(Kind::Address) && operand.parts.size() <= 1);
+  require(operand.is(Kind::Address) && operand.parts.size() <= (operand.isElement ? 2 : 1));
   Source address;
   if (!operand.parts.empty()) {
     const Operand& base = operand.parts[0];
@@ -255,6 +270,15 @@ void Decoder::address(const Operand& operand, Space space) {
     }
   }
   address.bits += operand.bits;
+  if (operand.parts.size() == 2) {
+    const Variable& array = machine.module.variables[operand.parts[0].index];
+    require(operand.parts[1].is(Kind::Register));
+    address = {.kind = Source::Kind::Register,
+               .scale = static_cast<uint8_t>(array.type.bytes() * array.vectorWidth),
+               .isInFrame = address.kind == Source::Kind::Stack,
+               .index = registerOf(operand.parts[1]),
+               .bits = address.bits};
+  }
   step.inputs.push_back(address);
 }
 

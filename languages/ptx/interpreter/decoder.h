@@ -44,6 +44,8 @@ class Decoder {
   std::optional<Scope> takeScope();
   /// The 4 of `.v4`; 1 for a scalar.
   unsigned takeVectorWidth();
+  /// The type and the width of the vector, where `.b128` counts as two of `.b64`.
+  std::pair<Type, unsigned> takeElements();
   void takeRest() { taken_ = ~uint64_t{0}; }
   bool allTaken() const;
 
@@ -63,13 +65,14 @@ class Decoder {
   /// `[a+4]`, as an address in `space`.
   void address(const Operand& operand, Space space);
 
+  /// More than 1 for a whole register that is a vector, or has 128 bits.
+  unsigned piecesOf(const Operand& operand) const;
   Source source(const Operand& operand, Type type);
   Target target(const Operand& operand) const;
 
  private:
   Source variableSource(const Operand& operand) const;
   uint32_t registerOf(const Operand& operand) const;
-  bool isVectorRegister(const Operand& operand, unsigned count) const;
 
   uint64_t taken_ = 0;  ///< A bit for each modifier.
 };

@@ -8,7 +8,6 @@ namespace gpu_reduce::ptx {
 namespace {
 
 using namespace interpreter;
-using InstructionSet = std::set<const Instruction*>;
 
 constexpr uint64_t kLargestBlock = 1024;
 
@@ -33,12 +32,12 @@ void runAndCollect(Machine& machine) {
 }
 
 Execution runOnce(const Module& module, const Launch& launch, const Options& options,
-                  InstructionSet& contended) {
+                  Contention& contention) {
   Execution result;
   for (const Argument& argument : launch.arguments)
     result.buffers.push_back(argument.isBuffer ? Overlay(argument.bytes) : Overlay());
   try {
-    Machine machine{module, launch, options, kernelOf(module, launch), result, contended};
+    Machine machine{module, launch, options, kernelOf(module, launch), result, contention};
     runAndCollect(machine);
   } catch (Stop& stop) {
     result.status = stop.status;
@@ -70,20 +69,57 @@ bool isResultUsed(const Module& module, const Instruction& load) {
   return used;
 }
 
+bool leavesSame(const Execution& a, const Execution& b) {
+  const auto content = [](const Overlay& buffer) { return buffer.flatten(); };
+  return a.status == b.status && std::ranges::is_permutation(a.prints, b.prints) &&
+         std::ranges::equal(a.buffers, b.buffers, {}, content, content);
+}
+
+/// For a run in which lanes of a warp talk through volatile memory. That is a fault if what they
+/// read reaches the output, unless the output is the same when each lane runs by itself.
+void judgeLockstep(const Module& module, const Launch& launch, const Options& options,
+                   Contention contention, Execution& result) {
+  const Diagnosis first = contention.lockstep.begin()->second;
+  for (const auto& [load, diagnosis] : contention.lockstep)
+    contention.reads.insert(load);
+  Execution tainted = runOnce(module, launch, options, contention);
+  if (tainted.unspecified == result.unspecified &&
+      tainted.printsUnspecified == result.printsUnspecified)
+    return;
+  for (const int order : {1, -1}) {
+    contention.apart = order;
+    const Execution apart = runOnce(module, launch, options, contention);
+    if (apart.status == Execution::Status::Cancelled) {
+      result = apart;
+      return;
+    }
+    if (!leavesSame(result, apart)) {
+      result.status = Execution::Status::Undefined;
+      result.diagnosis = first;
+      return;
+    }
+  }
+  result = std::move(tainted);
+}
+
 }  // namespace
 
 Execution interpret(const Module& module, const Launch& launch, const Options& options) {
-  InstructionSet contended;
-  Execution result = runOnce(module, launch, options, contended);
-  const auto isUsed = [&](const Instruction* load) { return isResultUsed(module, *load); };
-  if (result.status != Execution::Status::Finished || std::ranges::none_of(contended, isUsed))
+  Contention contention;
+  Execution result = runOnce(module, launch, options, contention);
+  if (result.status != Execution::Status::Finished ||
+      (contention.reads.empty() && contention.lockstep.empty()))
     return result;
-
-  // The first thread at an atomic cannot know that others follow. The same run again, with that
-  // knowledge, finds all that depends on their order.
   Options unobserved = options;
   unobserved.observer = nullptr;
-  return runOnce(module, launch, unobserved, contended);
+  // The first thread at an atomic cannot know that others follow. The same run again, with that
+  // knowledge, finds all that depends on their order.
+  const auto isUsed = [&](const Instruction* load) { return isResultUsed(module, *load); };
+  if (std::ranges::any_of(contention.reads, isUsed))
+    result = runOnce(module, launch, unobserved, contention);
+  if (result.status == Execution::Status::Finished && !contention.lockstep.empty())
+    judgeLockstep(module, launch, unobserved, std::move(contention), result);
+  return result;
 }
 
 }  // namespace gpu_reduce::ptx

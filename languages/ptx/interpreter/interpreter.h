@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
+#include "languages/ptx/interpreter/idioms.h"
 #include "languages/ptx/syntax.h"
 #include "support/launch.h"
 #include "support/overlay.h"
@@ -52,6 +54,19 @@ class Observer {
   virtual void accessed(const Instruction& instruction, const BufferAccess& access) = 0;
 };
 
+/// The bits of each element of a buffer that hold no value of its type.
+struct Padding {
+  std::string always;   ///< As long as an element. Empty if there is no padding.
+  std::string atTimes;  ///< Likewise: what only some members of a union have.
+};
+
+/// A compiler may write what a person should not.
+enum class Author : uint8_t {
+  Person,
+  Compiler,  ///< Its threads may go round a barrier, and it may store unset registers as padding.
+  Side,      ///< Also, what it leaves uninitialised is garbage, for a comparison to judge.
+};
+
 struct Options {
   /// Counted like Execution::steps.
   uint64_t stepLimit = uint64_t{1} << 32;
@@ -63,6 +78,8 @@ struct Options {
   std::string fileName = "<ptx>";
   Observer* observer = nullptr;
   std::stop_token stop;
+  Author author = Author::Person;
+  std::vector<Padding> padding;  ///< For as many of the arguments as it has.
 };
 
 /// Why a run ended early.
@@ -79,6 +96,8 @@ struct Diagnosis {
 struct BufferRange {
   uint32_t argument = 0;
   uint64_t offset = 0, size = 0;
+
+  bool operator==(const BufferRange&) const = default;
 };
 
 struct Execution {
@@ -105,6 +124,8 @@ struct Execution {
   /// order of atomics. Sorted and disjoint.
   std::vector<BufferRange> unspecified;
   bool printsUnspecified = false;
+  /// With the instructions at which they were met.
+  std::set<std::pair<Idiom, const Instruction*>> idioms;
 };
 
 /// The same arguments give the same result, unless the kernel reads a clock. Thread-safe.

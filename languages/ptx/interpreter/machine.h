@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -14,14 +15,23 @@ namespace gpu_reduce::ptx::interpreter {
 /// The `position`-th of `count` things, in the order that a variant gives them.
 uint64_t scheduled(uint64_t position, uint64_t count, uint32_t variant);
 
+/// What one run of a kernel learns about its schedule, and tells the next.
+struct Contention {
+  /// The instructions that read values which depend on the schedule.
+  std::set<const Instruction*> reads;
+  /// Volatile loads that are right only if the lanes of a warp run in lockstep.
+  std::map<const Instruction*, Diagnosis> lockstep;
+  /// If not 0, each lane runs by itself for as far as it can: the first lane first, or the last.
+  int apart = 0;
+};
+
 struct Machine {
   const Module& module;
   const Launch& launch;
   const Options& options;
   const Function& kernel;
   Execution& result;
-  /// The instructions that are known to read values which depend on the schedule.
-  std::set<const Instruction*>& contended;
+  Contention& contention;
 
   Memory memory{module, launch, kernel, options.variant};
   Races races;
@@ -38,6 +48,9 @@ struct Machine {
 
   Routine& routine(const Function& function);
 
+  void tolerate(Idiom idiom, const Instruction& instruction) {
+    result.idioms.emplace(idiom, &instruction);
+  }
   void markOpen(const Instruction& instruction) {
     if (!result.firstOpen)
       result.firstOpen = &instruction;

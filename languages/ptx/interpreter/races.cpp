@@ -33,6 +33,12 @@ bool morallyStrong(const Event& a, const Event& b) {
 /// is only a first guess.
 bool isGuess(const Event& read, const Event& write) { return !read.writes && write.compares; }
 
+/// A shuffle or a vote orders no writes, but a value that was read before it stays read.
+bool isReadBeforeExchange(const Event& event, const Warp& warp) {
+  return !event.writes && event.block == warp.block->index && event.warp == warp.index &&
+         event.time < warp.exchangedAt;
+}
+
 }  // namespace
 
 AccessId Races::add(const Event& event) {
@@ -65,9 +71,6 @@ inline bool Races::precedes(AccessId earlier, const Warp& warp, AccessId access)
     if (event.warp == warp.index &&
         (earlierLane == lane || event.wholeWarp || eventOf(access).wholeWarp))
       return true;
-    // A shuffle or a vote orders no writes, but a value that was read before it stays read.
-    if (event.warp == warp.index && !event.writes && event.time < warp.exchangedAt)
-      return true;
   }
   const auto covers = [&](const Clock& clock) {
     return !clock.empty() && clock.covers(event.block, event.warp, earlierLane, event.time);
@@ -93,13 +96,20 @@ inline void Races::check(AccessId earlier, bool wrote, const Warp& warp, AccessI
       ordered && (!before.atomic || !event.atomic ||
                   (before.block == event.block &&
                    (before.time < warp.block->metAt || threadOf(earlier) == threadOf(access))));
+  if (before.isInvariant)
+    found.idiom = Idiom::WriteAfterInvariantLoad;
   if (fixed)
     return;
+  if (!ordered && isReadBeforeExchange(before, warp)) {
+    found.idiom = found.idiom.value_or(Idiom::WriteAfterExchange);
+    return;
+  }
   if (morallyStrong(before, event) || isGuess(before, event) || isGuess(event, before)) {
     (wrote ? found.rivalWrite : found.rivalRead) = earlier;
+    if (!morallyStrong(before, event))
+      found.idiom = Idiom::PlainGuess;
   } else if (!ordered) {
     found.race = earlier;
-    found.raceWrote = wrote;
   }
 }
 
@@ -108,7 +118,8 @@ inline void Races::recordRead(History& history, const Warp& warp, AccessId acces
   auto& [first, second] = history.reads;
   const auto supersedes = [&](AccessId read) {
     return read == 0 ||
-           (eventOf(access).scope <= eventOf(read).scope && precedes(read, warp, access));
+           (eventOf(access).scope <= eventOf(read).scope &&
+            (precedes(read, warp, access) || isReadBeforeExchange(eventOf(read), warp)));
   };
   if (supersedes(first))
     first = access;
@@ -120,8 +131,11 @@ Conflicts Races::read(const Warp& warp, AccessId access, Page& page, size_t at,
                       unsigned size) const {
   Conflicts found;
   for (History& history : historiesOf(page, at, size)) {
+    if (const AccessId write = std::max(history.weakWrite, history.strongWrite);
+        write != 0 && eventOf(access).isInvariant)
+      return {write};
     if (history.weakWrite != 0 && !anyWriterPrecedes(history.weakWrite, warp, access))
-      return {history.weakWrite, true};
+      return {history.weakWrite};
     if (history.strongWrite != 0)
       check(history.strongWrite, true, warp, access, found);
     recordRead(history, warp, access);
@@ -155,8 +169,10 @@ Conflicts Races::write(const Warp& warp, AccessId access, Page& page, size_t at,
   for (History& history : historiesOf(page, at, size)) {
     const bool isWeak = eventOf(access).scope == Scope::Weak;
     if (!history.empty()) {
-      if (silent && joinEqualWrite(history, warp, access))
+      if (silent && joinEqualWrite(history, warp, access)) {
+        found.idiom = Idiom::EqualWrites;
         continue;
+      }
       for (const AccessId read : history.reads)
         check(read, false, warp, access, found);
       if (!silent || !isWeak)

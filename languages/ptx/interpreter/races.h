@@ -24,6 +24,7 @@ struct Event {
   bool compares = false;   ///< It is `atom.cas`.
   bool wholeWarp = false;  ///< It cannot be put down to one lane.
   bool inFlight = false;   ///< It is an asynchronous copy that nobody has waited for.
+  bool isVolatile = false, isInvariant = false;  ///< As in AccessMode.
 
   bool operator==(const Event&) const = default;
 };
@@ -31,9 +32,9 @@ struct Event {
 /// What checking one access against the history of its bytes found.
 struct Conflicts {
   AccessId race = 0;
-  bool raceWrote = false;
   /// Strong accesses that could as well have come after this one.
   AccessId rivalWrite = 0, rivalRead = 0;
+  std::optional<Idiom> idiom;
 };
 
 class Races {

@@ -51,6 +51,49 @@ void addUnspecified(std::vector<BufferRange>& ranges, uint32_t argument, uint64_
     ranges.push_back({argument, offset, 1});
 }
 
+/// The bits of a buffer's byte that a mask of its elements has.
+uint8_t maskAt(const Machine& machine, const Allocation& buffer, std::string Padding::* which,
+               uint64_t offset) {
+  const std::vector<Padding>& padding = machine.options.padding;
+  if (buffer.index >= padding.size() || (padding[buffer.index].*which).empty())
+    return 0;
+  const std::string& mask = padding[buffer.index].*which;
+  return mask[offset % mask.size()];
+}
+
+[[noreturn]] void reportUnset(const Machine& machine, const Allocation& buffer, AccessId write,
+                              uint64_t offset) {
+  const Event& event = machine.races.eventOf(write);
+  const Instruction* origin = buffer.storage->originAt(offset);
+  stopAt(machine, *event.instruction, Execution::Status::Undefined, "uninitialised",
+         fmt::format("{} leaves an uninitialised value in {}{}",
+                     nameThread(machine, event.block, machine.races.threadOf(write)),
+                     nameAddress(machine, buffer, buffer.base + offset),
+                     nameOrigin(machine, origin != event.instruction ? origin : nullptr)));
+}
+
+/// For a byte of a buffer that has uninitialised bits.
+void settleUnset(Machine& machine, const Allocation& buffer, const Page& page, uint64_t offset) {
+  constexpr uint8_t kGarbage = 0xA5;
+  const size_t at = offset % Page::kSize;
+  const uint8_t unset = page.undefined[at];
+  const uint8_t inValue = unset & ~maskAt(machine, buffer, &Padding::always, offset);
+  const Author author = machine.options.author;
+  Datum datum = buffer.storage->load(offset, 1);
+  datum.bits = (datum.bits & ~unset) | (kGarbage & unset);
+  datum.undefined = 0;
+  if (inValue != 0 && author != Author::Side) {
+    const Instruction* origin = datum.origin;
+    const bool isCopyOfRegister = origin && (origin->opcode == "st" || origin->opcode == "mov");
+    if (author == Author::Compiler && isCopyOfRegister)
+      machine.tolerate(Idiom::UnsetStore, *origin);
+    else if ((inValue & ~maskAt(machine, buffer, &Padding::atTimes, offset)) != 0)
+      reportUnset(machine, buffer, lastWrite(page, at), offset);
+    datum.unspecified = true;
+  }
+  buffer.storage->store(offset, 1, datum);
+}
+
 }  // namespace
 
 AddressSieve::AddressSieve(const Memory& memory) {
@@ -98,23 +141,12 @@ void collectBuffers(Machine& machine) {
   }
 }
 
-void checkBuffers(const Machine& machine) {
-  for (const Allocation& buffer : buffersOf(machine)) {
-    for (const auto& [offset, page] : writtenPages(buffer)) {
-      const auto spoiled = std::ranges::find_if(page->undefined, std::identity());
-      if (spoiled == page->undefined.end())
-        continue;
-      const size_t at = spoiled - page->undefined.begin();
-      const AccessId write = lastWrite(*page, at);
-      const Event& event = machine.races.eventOf(write);
-      const Instruction* origin = buffer.storage->originAt(offset + at);
-      stopAt(machine, *event.instruction, Execution::Status::Undefined, "uninitialised",
-             fmt::format("{} leaves an uninitialised value in {}{}",
-                         nameThread(machine, event.block, machine.races.threadOf(write)),
-                         nameAddress(machine, buffer, buffer.base + offset + at),
-                         nameOrigin(machine, origin != event.instruction ? origin : nullptr)));
-    }
-  }
+void checkBuffers(Machine& machine) {
+  for (const Allocation& buffer : buffersOf(machine))
+    for (const auto& [offset, page] : writtenPages(buffer))
+      for (size_t at = 0; at < page->undefined.size(); ++at)
+        if (page->undefined[at] != 0)
+          settleUnset(machine, buffer, *page, offset + at);
 }
 
 }  // namespace gpu_reduce::ptx::interpreter

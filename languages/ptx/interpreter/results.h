@@ -24,7 +24,8 @@ class AddressSieve {
 /// Fills in the buffers of the result, and which of their bytes are unspecified.
 void collectBuffers(Machine& machine);
 
-/// Stops if a buffer holds uninitialised bits.
-void checkBuffers(const Machine& machine);
+/// Stops if a buffer holds uninitialised bits, unless they are padding or the author may leave
+/// them.
+void checkBuffers(Machine& machine);
 
 }  // namespace gpu_reduce::ptx::interpreter

@@ -18,12 +18,16 @@ Routine::Routine(const Module& module, const Function& function)
       steps_(function.instructions.size() + 1),
       registerCount_(function.registers.size()) {
   for (uint32_t reg = 0; reg < function.registers.size(); ++reg) {
-    if (function.registers[reg].vectorWidth > 1) {
+    if (const uint32_t pieces = piecesOf(function.registers[reg]); pieces > 1) {
       secondElements_[reg] = registerCount_;
-      registerCount_ += function.registers[reg].vectorWidth - 1;
+      registerCount_ += pieces - 1;
     }
   }
   ++registerCount_;
+
+  for (const uint32_t result : function.results)
+    if (const std::optional<uint32_t> reg = module.variables[result].reg)
+      resultRegisters_.push_back(*reg);
 
   std::vector<uint32_t> declared = function.results;
   if (!function.isKernel)
@@ -54,6 +58,23 @@ void Routine::place(const Variable& variable, uint32_t index) {
 const Allocation* Routine::variable(uint32_t index) const {
   const auto found = std::ranges::lower_bound(variables_, index, {}, &Allocation::index);
   return found != variables_.end() && found->index == index ? &*found : nullptr;
+}
+
+bool Routine::isRead(uint32_t reg) {
+  if (isRead_.empty()) {
+    isRead_.resize(function_.registers.size());
+    for (const uint32_t result : resultRegisters_)
+      isRead_[result] = true;
+    // Only loads are asked about, so the result of anything else may count as read.
+    for (const Instruction& instruction : function_.instructions)
+      for (const Operand& operand : instruction.operands)
+        if (instruction.opcode != "ld" || &operand != instruction.operands.data())
+          forEachPart(operand, [&](const Operand& part) {
+            if (part.is(Operand::Kind::Register))
+              isRead_[part.index] = true;
+          });
+  }
+  return isRead_[reg];
 }
 
 Step& Routine::makeStep(uint32_t index) {

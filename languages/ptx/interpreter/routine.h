@@ -28,6 +28,9 @@ struct Source {
 
   Kind kind = Kind::Constant;
   bool negated = false;
+  /// For `tab[%r]`: the bytes of an element, and whether the array lies in the frame.
+  uint8_t scale = 1;
+  bool isInFrame = false;
   uint8_t width = 64;  ///< How many of its bits an Operation looks at.
   uint32_t index = 0;
   uint64_t bits = 0;
@@ -66,6 +69,9 @@ struct Step {
   uint32_t lastEvent = 0;  ///< For the race detector, which uses it again if it can.
 };
 
+/// How many of a frame's registers it takes.
+inline uint32_t piecesOf(const Register& reg) { return reg.type.bits > 64 ? 2 : reg.vectorWidth; }
+
 class Routine {
  public:
   Routine(const Module& module, const Function& function);
@@ -80,6 +86,9 @@ class Routine {
       order_.emplace(function_);
     return *order_;
   }
+
+  /// Whether any instruction reads the register, or the function returns it.
+  bool isRead(uint32_t reg);
 
   /// A frame's registers are the function's, then further elements of vectors, then the carry flag.
   uint32_t registerCount() const { return registerCount_; }
@@ -105,6 +114,8 @@ class Routine {
   std::pmr::forward_list<Step> decoded_{&arena_};
   std::vector<Step*> steps_;
   std::optional<FlowOrder> order_;
+  std::vector<uint32_t> resultRegisters_;
+  std::vector<bool> isRead_;  ///< Empty until it is asked for.
   std::unordered_map<uint32_t, uint32_t> secondElements_;
   uint32_t registerCount_;
   std::vector<Allocation> variables_;

@@ -82,7 +82,10 @@ class Turn {
 
  private:
   /// Deeper calls go first, so that the lanes of a call meet again behind it.
-  static uint64_t priorityOf(const Path& path) {
+  uint64_t priorityOf(const Path& path) const {
+    if (const int order = machine_.contention.apart)
+      return uint64_t{path.yielded} << 63 |
+             (kWarpSize + order * static_cast<int>(firstLane(path.mask)));
     const uint64_t rank = path.frame->routine.order().rank(path.last, path.next);
     return uint64_t{path.yielded} << 63 | uint64_t{0xffff - path.frame->depth} << 32 | rank;
   }
@@ -123,7 +126,9 @@ class Turn {
     for (size_t index = paths.size(); index-- > 0;) {
       Path& other = paths[index];
       other.yielded &= !allYielded;
-      if (!other.isReady())
+      // Lanes that run apart only join to repeat an instruction that needs the whole warp.
+      if (!other.isReady() ||
+          (machine_.contention.apart != 0 && (other.next != other.last || other.next == 0)))
         continue;
       if (other.frame == path_.frame && other.next == path_.next) {
         path_.mask |= other.mask;
@@ -204,7 +209,11 @@ void startBlock(Machine& machine, uint64_t index) {
     warp.live = lowBits(std::min<uint64_t>(kWarpSize, threads - warp.firstThread()));
     const auto frame = std::make_shared<Frame>(routine);
     frame->base = warp.reserveStack(nullptr, routine.extent()).value_or(kStackStart);
-    warp.paths.push_back({.mask = warp.live, .frame = frame});
+    if (machine.contention.apart == 0)
+      warp.paths.push_back({.mask = warp.live, .frame = frame});
+    else
+      for (const unsigned lane : EachLane(warp.live))
+        warp.paths.push_back({.mask = laneBit(lane), .frame = frame});
   }
   machine.loops.reset();
 }

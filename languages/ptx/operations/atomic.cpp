@@ -41,11 +41,11 @@ AtomicUpdate updateReals(Type type, RealUpdate update, bool flushes) {
 
 }  // namespace
 
-std::optional<AtomicUpdate> decodeAtomicUpdate(const Instruction& instruction) {
+std::optional<AtomicUpdate> decodeAtomicUpdate(const Instruction& instruction, Space space) {
   // The other modifiers say where and when, which is the caller's business.
   Modifiers modifiers(instruction);
-  const std::optional<Type> type =
-      typeNamed(modifiers.takeOneOf("b16 b32 b64 u32 s32 u64 s64 f32 f64 f16 bf16 f16x2 bf16x2"));
+  const std::optional<Type> type = typeNamed(
+      modifiers.takeOneOf("b16 b32 b64 b128 u32 s32 u64 s64 f32 f64 f16 bf16 f16x2 bf16x2"));
   if (!type)
     return std::nullopt;
 
@@ -61,7 +61,7 @@ std::optional<AtomicUpdate> decodeAtomicUpdate(const Instruction& instruction) {
   if (!update)
     return std::nullopt;
   // Sums of f32 flush subnormal numbers in global memory, but not in shared memory.
-  return updateReals(*type, *update, type->name == "f32" && instruction.space() != Space::Shared);
+  return updateReals(*type, *update, type->name == "f32" && space != Space::Shared);
 }
 
 }  // namespace gpu_reduce::ptx

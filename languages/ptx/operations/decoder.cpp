@@ -2,6 +2,32 @@
 
 namespace gpu_reduce::ptx {
 
+namespace {
+
+/// Each half of a packed result comes from that half of the packed inputs. A conversion that
+/// `packs` two scalars puts the first in the upper half.
+Propagate propagateByHalves(const Operation& operation, bool packs) {
+  std::vector<std::array<uint64_t, 2>> sources;
+  for (const Slot& input : operation.inputs) {
+    const uint64_t all = lowBits(input.type.bits), lower = lowBits(input.type.bits / 2);
+    if (input.type.elements == 2)
+      sources.push_back({lower, all ^ lower});
+    else if (packs && sources.size() < 2)
+      sources.push_back({sources.empty() ? 0 : all, sources.empty() ? all : 0});
+    else
+      sources.push_back({all, all});
+  }
+  return [sources, half = operation.outputs[0].type.bits / 2](const Values&, Values& masks) {
+    for (size_t input = 0; input < sources.size(); ++input)
+      for (unsigned lane = 0; lane < kLanes; ++lane)
+        for (const unsigned which : {0, 1})
+          if (((*masks.inputs[input])[lane] & sources[input][which]) != 0)
+            (*masks.outputs[0])[lane] |= lowBits(half) << which * half;
+  };
+}
+
+}  // namespace
+
 bool isOneOf(std::string_view word, std::string_view words) {
   for (size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
     const size_t end = at + word.size();
@@ -137,6 +163,9 @@ void Decoder::moveBits(const Compute& function, std::initializer_list<unsigned> 
 std::optional<Operation> Decoder::finish() {
   if (!understood() || operandsLeft() > 0 || !operation_.compute)
     return std::nullopt;
+  if (!operation_.propagate && operation_.outputs.size() == 1 &&
+      operation_.outputs[0].type.elements == 2)
+    operation_.propagate = propagateByHalves(operation_, opcode() == "cvt");
   return std::move(operation_);
 }
 

@@ -69,6 +69,8 @@ class MatrixProduct {
  public:
   explicit MatrixProduct(Decoder& decoder);
   void operator()(Values& values) const;
+  /// An element of D is uninitialised if its row of A, its column of B or its element of C is.
+  void operator()(const Values& values, Values& masks) const;
 
  private:
   /// The rows of A, or the columns of B.
@@ -225,10 +227,36 @@ void MatrixProduct::operator()(Values& values) const {
       varyNans(result_, packedD, values, *output);
 }
 
+void MatrixProduct::operator()(const Values& /*values*/, Values& masks) const {
+  const unsigned countA = registersOfFactor(shape_.rows), countB = registersOfFactor(kColumns);
+  const auto spoiledLines = [&](unsigned first, unsigned count, unsigned lines) {
+    uint32_t spoiled = 0;
+    for (unsigned tile = 0; tile < count; ++tile)
+      for (unsigned lane = 0; lane < kLanes; ++lane)
+        spoiled |= uint32_t{(*masks.inputs[first + tile])[lane] != 0}
+                   << (tile % (lines / 8) * 8 + lane / 4);
+    return spoiled;
+  };
+  const uint32_t rows = spoiledLines(0, countA, shape_.rows),
+                 columns = spoiledLines(countA, countB, kColumns);
+  const unsigned packedC = perRegister(c_), packedD = perRegister(d_);
+  for (unsigned i = 0; i < shape_.rows / 4; ++i) {
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      const uint64_t c =
+          (*masks.inputs[countA + countB + i / packedC])[lane] >> i % packedC * c_.bits;
+      if (bitAt(rows, i / 2 * 8 + lane / 4) || bitAt(columns, lane % 4 * 2 + i % 2) ||
+          (c & lowBits(c_.bits)) != 0)
+        (*masks.outputs[i / packedD])[lane] |= lowBits(d_.bits) << i % packedD * d_.bits;
+    }
+  }
+}
+
 }  // namespace
 
 void decodeMma(Decoder& decoder) {
-  decoder.compute(MatrixProduct(decoder));
+  const MatrixProduct product(decoder);
+  decoder.compute(product);
+  decoder.propagate(product);
   decoder.makeCollective();
 }
 

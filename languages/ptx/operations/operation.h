@@ -62,8 +62,9 @@ std::optional<Operation> decodeOperation(const Instruction& instruction, const F
 /// A constant operand as a value of `type`.
 uint64_t constantAs(const Operand& constant, Type type);
 
-/// What `atom` or `red` leaves in memory, for one element of the instruction's type.
+/// What `atom` or `red` leaves in memory, for one element of the instruction's type. `space` is
+/// where its address leads.
 using AtomicUpdate = std::function<uint64_t(uint64_t old, uint64_t b, uint64_t c)>;
-std::optional<AtomicUpdate> decodeAtomicUpdate(const Instruction& instruction);
+std::optional<AtomicUpdate> decodeAtomicUpdate(const Instruction& instruction, Space space);
 
 }  // namespace gpu_reduce::ptx

@@ -82,7 +82,7 @@ Reply Context::run(const Request& request) {
     return {.status = Reply::Status::Refused, .error = error.what()};
   }
   await(request.timeLimit, reply);
-  if (reply.endsWorker()) {
+  if (reply.isFatal()) {
     abandoned_ = std::move(allocations);
     abandoned_.push_back(std::move(module));
   } else if (!request.exactAllocations) {

@@ -92,7 +92,7 @@ Reply Gpu::runOnce(const Request& request, const std::stop_token& stop) {
   }
   Reply reply = message ? decodeReply(Blob(std::move(*message)), request)
                         : Reply{Reply::Status::Faulted, kWorkerDied};
-  if (reply.endsWorker())
+  if (endsWorker(request, reply))
     replaceWorker();
   return reply;
 }

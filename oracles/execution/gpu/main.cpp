@@ -12,10 +12,11 @@ namespace {
 void serve(const Channel& parent, Context& context) {
   Memory memory;
   while (std::optional<std::string> message = parent.receive()) {
-    const Reply reply = context.run(decodeRequest(Blob(std::move(*message)), memory));
+    const Request request = decodeRequest(Blob(std::move(*message)), memory);
+    const Reply reply = context.run(request);
     parent.send(encode(reply));
-    if (reply.endsWorker())
-      std::_Exit(EXIT_FAILURE);
+    if (endsWorker(request, reply))
+      std::_Exit(reply.isFatal() ? EXIT_FAILURE : EXIT_SUCCESS);
   }
 }
 

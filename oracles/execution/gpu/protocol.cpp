@@ -78,6 +78,10 @@ Request decodeRequest(const Blob& message, Memory& memory) {
   return request;
 }
 
+bool endsWorker(const Request& request, const Reply& reply) {
+  return reply.isFatal() || request.image.view().find("malloc") != std::string_view::npos;
+}
+
 std::string encode(const Reply& reply) {
   std::string message =
       wire::encoded(reply.status, reply.error, reply.output, reply.time, reply.buffers.size());

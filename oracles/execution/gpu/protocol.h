@@ -49,8 +49,12 @@ struct Reply {
   std::string output;
   Seconds time{};
 
-  bool endsWorker() const { return status >= Status::Faulted; }
+  bool isFatal() const { return status >= Status::Faulted; }
 };
+
+/// What a kernel takes from the device's heap stays taken for as long as the context lives, and the
+/// next run must find that heap as a new process does.
+bool endsWorker(const Request& request, const Reply& reply);
 
 /// Both ends remember the large buffers of the last request that had any, so that they cross the
 /// pipe once.

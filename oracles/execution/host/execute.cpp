@@ -6,6 +6,7 @@
 #include <cstring>
 #include <thread>
 
+#include "oracles/execution/host/conditions/protocol.h"
 #include "support/error.h"
 #include "support/temporary_folder.h"
 
@@ -15,15 +16,67 @@ namespace {
 bool loadedDriver(const fs::path& logs) {
   static const RE2 initialised(R"(calling init: \S*libcuda\.so)", RE2::Latin1);
   return std::any_of(fs::directory_iterator(logs), {}, [](const fs::path& log) {
-    return RE2::PartialMatch(readFile(log), initialised);
+    return log.stem() == "loader" && RE2::PartialMatch(readFile(log), initialised);
   });
+}
+
+void setConditions(const Execution& execution, const TemporaryFolder& logs, Command& command) {
+  const auto [fill, warpsClock, rounding] = execution.conditions;
+  Environment& variables = command.environment;
+  variables.insert({
+      // glibc fills new memory with the complement of this.
+      {"MALLOC_PERTURB_", fill == Fill::Zero ? "255" : "85"},
+      {"ASAN_OPTIONS",
+       fmt::format(
+           "verify_asan_link_order=0:detect_leaks=0:max_malloc_fill_size={}:malloc_fill_byte={}",
+           1 << 30, fill == Fill::Zero ? 0 : 0xAA)},
+      {"LD_DEBUG", "files"},
+      {"LD_DEBUG_OUTPUT", logs / "loader"},
+      {"TMPDIR", logs.path()},
+  });
+  if (warpsClock)
+    variables[conditions::kWarp] = "1";
+  if (rounding != Rounding::Nearest)
+    variables[conditions::kRounding] = rounding == Rounding::Up ? "up" : "down";
+  if (execution.takesRemarks)
+    variables[conditions::kRemarks] = logs / "remarks";
+  if (warpsClock || rounding != Rounding::Nearest || execution.takesRemarks)
+    preloadLibrary(command, conditions::kLibrary);
+  if (execution.isTracked)
+    command.words.insert(command.words.begin(),
+                         {"valgrind", "--quiet", "--read-inline-info=no", "--vgdb=no",
+                          "--leak-check=no", "--log-file=" + (logs / "valgrind").native()});
+}
+
+/// A large file stands for itself by its hash.
+Files writtenFiles(const PrivateTree& tree, const PrivateTree::Dates& before) {
+  constexpr size_t kLargestKept = 32 << 20;
+  static const RE2 ofTools(R"((.*/)?(core(\.\d+)?|gmon\.out|.*\.(gcda|profraw)))", RE2::Latin1);
+  Files files;
+  for (const auto& [path, date] : tree.dates()) {
+    if ((before.contains(path) && before.at(path) == date) || RE2::FullMatch(path, ofTools))
+      continue;
+    File& file = files[path] = {Blob(readFile(tree.working() / path))};
+    if (file.content.size() > kLargestKept)
+      file.content = Blob(toBytes(file.content.hash().low, 8) + '\0');
+    else if (file.isText())
+      file.content = Blob(tree.withoutCopies(std::string(file.content.view())));
+  }
+  return files;
+}
+
+std::string remarksIn(const TemporaryFolder& logs) {
+  std::string remarks;
+  for (const char* name : {"remarks", "valgrind"})
+    remarks += fs::exists(logs / name) ? readFile(logs / name) : "";
+  return remarks;
 }
 
 }  // namespace
 
-Execution executionOf(const Case& program, Blob image, Environment variables, Fill fill,
+Execution executionOf(const Case& program, Blob image, Environment variables, Conditions conditions,
                       Seconds timeLimit) {
-  Execution execution{std::move(image), std::move(variables),      fill,
+  Execution execution{std::move(image), std::move(variables),      conditions,
                       timeLimit,        program.setup->invocation, program};
   execution.site.isWatched = false;
   return execution;
@@ -45,17 +98,13 @@ Outcome execute(const Execution& execution, const std::stop_token& stop) {
     writeFiles(tree.top() / ".libraries", execution.libraries);
     prependPath(command, "LD_LIBRARY_PATH", tree.top() / ".libraries");
   }
-  command.environment.insert({
-      // glibc fills new memory with the complement of this.
-      {"MALLOC_PERTURB_", execution.fill == Fill::Zero ? "255" : "85"},
-      {"ASAN_OPTIONS",
-       fmt::format(
-           "verify_asan_link_order=0:detect_leaks=0:max_malloc_fill_size={}:malloc_fill_byte={}",
-           1 << 30, execution.fill == Fill::Zero ? 0 : 0xAA)},
-      {"LD_DEBUG", "files"},
-      {"LD_DEBUG_OUTPUT", logs / "loader"},
-  });
+  setConditions(execution, logs, command);
 
+  // A file that is written gets another date, however coarse dates are.
+  for (const std::string& path : llvm::make_first_range(invocation.files))
+    fs::last_write_time(tree.working() / path,
+                        fs::file_time_type::clock::now() - std::chrono::minutes(1));
+  const PrivateTree::Dates before = tree.dates();
   Finished finished;
   try {
     finished = tree.run(command, execution.timeLimit, stop, input);
@@ -64,6 +113,8 @@ Outcome execute(const Execution& execution, const std::stop_token& stop) {
   }
   Outcome outcome{.output = tree.withoutCopies(std::move(finished.output)),
                   .errors = tree.withoutCopies(std::move(finished.errors)),
+                  .files = writtenFiles(tree, before),
+                  .remarks = remarksIn(logs),
                   .status = finished.exit.code,
                   .device = loadedDriver(logs.path()) ? Device::Gpu : Device::Host,
                   .time = finished.time,

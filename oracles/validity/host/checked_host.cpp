@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "languages/cxx/lowering.h"
+#include "oracles/execution/host/conditions/protocol.h"
 #include "oracles/validity/host/host_steps.h"
 #include "oracles/validity/host/intent_out.h"
 #include "support/command_line.h"
@@ -30,7 +31,7 @@ constexpr std::string_view kSanitizers =
 constexpr std::string_view kCFills[] = {"-ftrivial-auto-var-init=pattern",
                                         "-ftrivial-auto-var-init=zero"};
 constexpr std::string_view kFortranFills[] = {
-    "-fcheck=all,no-array-temps,no-recursion -finit-derived -finit-real=nan "
+    "-fcheck=all,no-array-temps,no-recursion -finit-derived -finit-real=snan "
     "-finit-integer=-1431655766 -finit-logical=true -finit-character=85",
     "-finit-derived -finit-local-zero"};
 
@@ -99,8 +100,9 @@ HostBuild CheckedHost::build(const Case& candidate, Fill fill, const std::stop_t
       hasher.add(recipe_.sanitizesWith(fill)).add(llvm::join(recipe_.warnings, " ")).finish();
   if (const std::optional<HostBuild> known = builds_.find(key))
     return *known;
-  HostBuild result = candidate.has(Lang::Cuda) ? buildCuda(candidate, fill, stop)
-                                               : buildWithCommand(filled, fill, stop);
+  HostBuild result = candidate.has(Lang::Cuda)
+                         ? buildWithOwnClang(candidate, fill, recipe_.sanitizes, stop)
+                         : buildWithCommand(filled, fill, stop);
   builds_.insert(key, result, result.image.size());
   return result;
 }
@@ -117,6 +119,28 @@ HostBuild CheckedHost::buildWithCommand(const Case& candidate, Fill fill,
                       .others = splitCommandLine(kCFills[fill == Fill::Zero])};
   if (recipe_.linksWithGold)
     options.link = {"-fuse-ld=gold"};
+  return buildWithSteps(candidate, options, stop);
+}
+
+HostBuild CheckedHost::buildPlainly(const Case& program, const std::stop_token& stop) {
+  // Valgrind knows neither all of DWARF 5 nor AVX-512.
+  return buildWithSteps(program,
+                        {.needsGcc = recipe_.needsGcc,
+                         .all = {"-O0", "-gdwarf-4", "-g1", "-w"},
+                         .dropped = {"-finit-", "-ftrivial-auto-var-init", "-march=", "-fsanitize"},
+                         .link = {workerProgram(conditions::kLibrary)}},
+                        stop);
+}
+
+HostBuild CheckedHost::buildWithOtherCompiler(const Case& program, const std::stop_token& stop) {
+  const bool usesClang = kindOfProgram(program.sources[0].flags.compiler) == Family::Kind::Clang;
+  if (usesClang && !recipe_.needsGcc)
+    return buildWithSteps(program, {.needsGcc = true, .all = {"-O0", "-w"}}, stop);
+  return buildWithOwnClang(program, Fill::Pattern, /*sanitizes=*/false, stop);
+}
+
+HostBuild CheckedHost::buildWithSteps(const Case& candidate, const HostOptions& options,
+                                      const std::stop_token& stop) {
   try {
     const Build built = compiler_.build(candidate, hostSteps(candidate, options), stop);
     if (built.failure)
@@ -127,11 +151,11 @@ HostBuild CheckedHost::buildWithCommand(const Case& candidate, Fill fill,
   }
 }
 
-HostBuild CheckedHost::buildCuda(const Case& candidate, Fill fill, const std::stop_token& stop) {
+HostBuild CheckedHost::buildWithOwnClang(const Case& candidate, Fill fill, bool sanitizes,
+                                         const std::stop_token& stop) {
   const TemporaryFolder folder;
   Command link{{"c++", "-no-pie", "-o", "program"}, folder.path()};
-  const std::vector<std::string> sanitizers =
-      splitCommandLine(recipe_.sanitizes ? kSanitizers : "");
+  const std::vector<std::string> sanitizers = splitCommandLine(sanitizes ? kSanitizers : "");
   llvm::append_range(link.words, sanitizers);
   HostBuild result;
   try {
@@ -149,7 +173,8 @@ HostBuild CheckedHost::buildCuda(const Case& candidate, Fill fill, const std::st
                   stop);
     }
     result.stage = HostBuild::Stage::Compiled;
-    link.words.push_back(workerProgram("libgpu-reduce-runtime.so"));
+    link.words.push_back(
+        candidate.has(Lang::Cuda) ? workerProgram("libgpu-reduce-runtime.so").native() : "-lgomp");
     // With NVIDIA's own libraries, what the stand-in lacks would go unnoticed.
     llvm::copy_if(candidate.setup->libraries, std::back_inserter(link.words),
                   [](const std::string& word) {

@@ -12,6 +12,7 @@
 #include "languages/fortran/parser.h"
 #include "oracles/execution/host/execute.h"
 #include "oracles/toolchain/compiler.h"
+#include "oracles/validity/host/host_steps.h"
 
 namespace gpu_reduce {
 
@@ -31,6 +32,11 @@ class CheckedHost {
   void calibrate(const Case& original, const std::stop_token& stop);
 
   HostBuild build(const Case& candidate, Fill fill, const std::stop_token& stop);
+
+  /// Without checks or fills, for tools that watch from outside.
+  HostBuild buildPlainly(const Case& program, const std::stop_token& stop);
+  /// With Clang where `build` uses GCC, and the other way round. Not for Fortran.
+  HostBuild buildWithOtherCompiler(const Case& program, const std::stop_token& stop);
 
   /// For a machine on which sanitized programs build, but do not start.
   void dropSanitizers() { recipe_.sanitizes = false; }
@@ -56,7 +62,10 @@ class CheckedHost {
 
   HostBuild buildLeniently(const Case& original, const std::stop_token& stop);
   HostBuild buildWithCommand(const Case& candidate, Fill fill, const std::stop_token& stop);
-  HostBuild buildCuda(const Case& candidate, Fill fill, const std::stop_token& stop);
+  HostBuild buildWithSteps(const Case& candidate, const HostOptions& options,
+                           const std::stop_token& stop);
+  HostBuild buildWithOwnClang(const Case& candidate, Fill fill, bool sanitizes,
+                              const std::stop_token& stop);
 
   Recipe recipe_;
   std::optional<fortran::Parser> flang_;  ///< If intent(out) dummies are filled.

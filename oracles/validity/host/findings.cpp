@@ -75,4 +75,25 @@ std::optional<Finding> findingIn(const std::string& errors, const Case& program)
   return Finding{rule->second, fmt::format("{}: {}: {}", place, rule->second, what), line};
 }
 
+std::optional<Finding> unsetUseIn(const std::string& log, const Case& program) {
+  static const RE2 use(
+      R"((?:Conditional jump or move depends on|Use of) uninitialised value.*\n==\d+== +at (.*)\n((?:==\d+== +by .*\n)*))",
+      RE2::Latin1);
+  static const RE2 output("printf|_gfortran_transfer|operator<<|_M_insert", RE2::Latin1);
+  re2::StringPiece rest(log);
+  for (std::string top, callers; RE2::FindAndConsume(&rest, use, &top, &callers);) {
+    // Libraries read unset bytes on purpose.
+    const auto [place, line] = placeIn(
+        substitute(RE2::PartialMatch(top + callers, output) ? top + callers : top, "(", " "),
+        program);
+    if (line != 0)
+      return Finding{"uninitialised",
+                     place +
+                         ": uninitialised: this branches on, indexes with or prints a value that "
+                         "nothing has set",
+                     line};
+  }
+  return std::nullopt;
+}
+
 }  // namespace gpu_reduce

@@ -15,4 +15,8 @@ const Source* sourceAt(const fs::path& path, const Case& program);
 /// In the standard error of a checked build of the case.
 std::optional<Finding> findingIn(const std::string& errors, const Case& program);
 
+/// In the log of Valgrind: the first branch, address or output of the sources that depends on unset
+/// data.
+std::optional<Finding> unsetUseIn(const std::string& log, const Case& program);
+
 }  // namespace gpu_reduce

@@ -12,6 +12,10 @@ class HostGuard final : public Guard {
       : reference_(reference), comparison_(comparison) {}
 
   void calibrate(Examination& original, const std::stop_token& stop) override;
+  void calibrateOnGoodSide(Examination& original, const Sides& sides,
+                           const std::stop_token& stop) override;
+  void calibrateOnMismatch(Examination& original, const Sides& sides,
+                           const std::stop_token& stop) override;
   bool admits(Examination& candidate, const std::stop_token& stop) override;
   bool admitsWinner(Examination& candidate, const std::stop_token& stop) override;
 

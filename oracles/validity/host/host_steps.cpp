@@ -20,8 +20,14 @@ Words commandFor(const Source& unit, const HostOptions& options) {
     words.push_back(flag.starts_with("--cuda-path=")
                         ? "-isystem" + flag.substr(flag.find('=') + 1) + "/include"
                         : flag);
-  std::erase_if(words,
-                [](const std::string& flag) { return flag.starts_with("--cuda-gpu-arch="); });
+  // What is added to a source of Fortran may be newer than its standard.
+  std::erase_if(words, [](const std::string& flag) {
+    return flag.starts_with("--cuda-gpu-arch=") || flag.starts_with("-std=f");
+  });
+  std::erase_if(words, [&](const std::string& flag) {
+    return llvm::any_of(options.dropped,
+                        [&](const std::string& start) { return flag.starts_with(start); });
+  });
   if (!(keepsOwn && isClang))
     words.emplace_back("-foffload=disable");
   llvm::append_range(words, options.all);

@@ -10,7 +10,8 @@ struct HostOptions {
   bool needsGcc = false;
   /// They follow the user's flags, and so overrule them.
   Words all, fortran, others;
-  Words link;  ///< After the user's libraries.
+  Words dropped;  ///< The starts of the user's flags that are left out.
+  Words link;     ///< After the user's libraries.
 };
 
 std::vector<Step> hostSteps(const Case& program, const HostOptions& options);

@@ -1,8 +1,10 @@
 #include "oracles/validity/host/insertions.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace gpu_reduce {
 
@@ -18,7 +20,14 @@ Blob Insertions::result() const {
   size_t copied = 0, line = 1;
   for (const auto& [at, lines] : lines_) {
     const std::string_view before = source_.text.view().substr(copied, at - copied);
-    line += std::ranges::count(before, '\n');
+    // An expansion of macros says which line follows.
+    llvm::StringRef counted = before;
+    if (const size_t mark = counted.rfind("\n#line "); mark != counted.npos) {
+      counted = counted.substr(mark + std::strlen("\n#line "));
+      counted.consumeInteger(10, line);
+      --line;
+    }
+    line += counted.count('\n');
     result += fmt::format("{}\n{}# {} \"{}\"\n", before, lines, line, source_.path);
     copied = at;
   }

@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include "oracles/validity/host/insertions.h"
+#include "oracles/validity/host/procedures.h"
 
 namespace gpu_reduce {
 namespace {
@@ -24,26 +25,11 @@ std::string assignmentTo(const Program& program, const Symbol& dummy, Fill fill)
     if (last == "*" || last.ends_with("."))
       return "";
   }
-  const std::string_view type = program.text(dummy.type.first);
-  if (type == "logical")
+  if (program.text(dummy.type.first) == "logical")
     return fmt::format("      {} = .{}.\n", dummy.name, fill != Fill::Zero);
-  if (type == "integer" || type == "real" || type == "complex" || type.starts_with("double"))
+  if (isNumeric(program, dummy))
     return fmt::format("      {} = {}\n", dummy.name, fill == Fill::Zero ? 0 : 85);
   return "";
-}
-
-bool specifies(const Program& program, const Node& node) {
-  if (node.kind == Kind::Directive)
-    return llvm::is_contained({"routine", "declare"}, program.text(node.tokens.first + 1));
-  return node.kind == Kind::Head || node.kind == Kind::Type || node.kind == Kind::Interface ||
-         (node.kind >= Kind::Use && node.kind <= Kind::OtherSpecification);
-}
-
-const fortran::Token& endOfSpecification(const Program& program, const Node& procedure) {
-  size_t count = 1;
-  while (count < procedure.children.size() && specifies(program, program.child(procedure, count)))
-    ++count;
-  return program.tokens[program.child(procedure, count - 1).tokens.end - 1];
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
 #include "oracles/validity/host/program_reference.h"
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/SaveAndRestore.h>
 
+#include "oracles/execution/host/conditions/protocol.h"
+#include "oracles/execution/interpreted.h"
+#include "oracles/validity/host/aliased_dummies.h"
 #include "oracles/validity/ptx/reference.h"
 
 namespace gpu_reduce {
@@ -12,10 +16,13 @@ using Reach = CheckedRun::Reach;
 
 const Environment kOnHost = {{"ACC_DEVICE_TYPE", "host"}, {"OMP_TARGET_OFFLOAD", "disabled"}};
 
-Execution onHost(const Case& program, const HostBuild& build, Fill fill, Seconds timeLimit) {
+Execution onHost(const Case& program, const HostBuild& build, Conditions conditions,
+                 Seconds timeLimit) {
   Environment variables = kOnHost;
   variables.merge(program.setup->variablesOf(program.setup->good));
-  return executionOf(program, build.image, variables, fill, timeLimit);
+  Execution execution = executionOf(program, build.image, variables, conditions, timeLimit);
+  execution.takesRemarks = true;
+  return execution;
 }
 
 /// For the reasons that are no finding: it cannot map its memory, or runs out of stack.
@@ -52,13 +59,13 @@ CheckedRun ProgramReference::calibrate(const Case& original, OutputComparison& c
 
 CheckedRun ProgramReference::runOriginal(const Case& original, OutputComparison& comparison,
                                          const std::stop_token& stop) {
-  CheckedRun first = run(original, stop);
+  CheckedRun first = run(original, {}, stop);
   if (!first.finding && sanitizerFailed(first.outcome)) {
     host_.dropSanitizers();
-    first = run(original, stop);
+    first = run(original, {}, stop);
   }
   if (first.known()) {
-    comparison.learnNoise(first.outcome, run(original, stop).outcome);
+    learnNoise(original, first, comparison, stop);
     const CheckedRun unvaried = first;
     varyFill(original, first, comparison, stop);
     if (!first.known() && host_.sanitizeSecondFill())
@@ -67,9 +74,23 @@ CheckedRun ProgramReference::runOriginal(const Case& original, OutputComparison&
   return first;
 }
 
+void ProgramReference::learnNoise(const Case& original, const CheckedRun& first,
+                                  OutputComparison& comparison, const std::stop_token& stop) {
+  // A program may wait for a time that the warp puts far off.
+  const llvm::SaveAndRestore patience(timeLimit_, Seconds(5s + 10 * first.outcome.time));
+  const CheckedRun warped = run(original, {.warpsClock = true}, stop);
+  warpsClock_ = warped.known() && comparison.learnIfAll(first.outcome, warped.outcome);
+  if (!warpsClock_)
+    comparison.learnNoise(first.outcome, run(original, {}, stop).outcome);
+  if (llvm::any_of(first.outcome.files, [](const auto& entry) { return !entry.second.isText(); }))
+    comparison.learnPadding(first.outcome, run(original, {Fill::Zero}, stop).outcome);
+}
+
 void ProgramReference::examineKernels(const Case& candidate, const std::stop_token& stop) {
   for (const Case& unit : cudaUnitsOf(candidate)) {
     const auto build = builder_.build(unit, /*withSites=*/false, stop);
+    if (!build->error().empty())
+      throw Error("{}", build->error());
     for (const cxx::Doubt& doubt : build->doubts()) {
       if (std::ranges::count(doubts_, doubt.rule, &cxx::Doubt::rule) > 0)
         continue;
@@ -93,26 +114,34 @@ void ProgramReference::interpretKernels(const Case& candidate, const Execution& 
       throw Error("{}", run.diagnosis.message);
     if (!run.unspecified.empty() || run.printsUnspecified)
       throw Error("a kernel's results depend on a clock, an address or the order of atomics");
-    return reference.outcome();
+    for (const Note& note : reference.subject().notesOn(run))
+      if (!note.rule.empty() && std::ranges::count(result.notes, note.rule, &Note::rule) == 0)
+        result.notes.push_back(note);
+    if (execution.conditions.rounding == Rounding::Nearest || !run.firstOpen)
+      return reference.outcome();
+    ptx::Options extreme = reference.options();
+    extreme.variant = execution.conditions.rounding == Rounding::Down ? 1 : 2;
+    return outcomeOf(reference.subject().run(extreme));
   };
   StandInRun served = runWithStandIn(candidate, execution, builder_, interpret, stop);
   result.outcome = std::move(served.outcome);
   result.obstacle = std::move(served.obstacle);
 }
 
-CheckedRun ProgramReference::run(const Case& candidate, Fill fill, const std::stop_token& stop) {
+CheckedRun ProgramReference::run(const Case& candidate, Conditions conditions,
+                                 const std::stop_token& stop) {
   try {
     examineKernels(candidate, stop);
   } catch (const Error& error) {
     return {.obstacle = error.what()};
   }
-  const HostBuild build = host_.build(candidate, fill, stop);
+  const HostBuild build = host_.build(candidate, conditions.fill, stop);
   if (build.stage != HostBuild::Stage::Linked)
     return {build.stage == HostBuild::Stage::None ? Reach::Nowhere : Reach::Compiled,
             build.problem};
 
   CheckedRun result;
-  const Execution execution = onHost(candidate, build, fill, timeLimit_);
+  const Execution execution = onHost(candidate, build, conditions, timeLimit_);
   if (isCuda_)
     interpretKernels(candidate, execution, result, stop);
   else
@@ -122,6 +151,9 @@ CheckedRun ProgramReference::run(const Case& candidate, Fill fill, const std::st
   if (result.obstacle.empty() && (!result.outcome.finished() || sanitizerFailed(result.outcome)))
     result.obstacle = "its checked build " +
                       (result.outcome.finished() ? "fails" : describeEnding(result.outcome));
+  // Fortran's unset reals hold a NaN that signals.
+  if (llvm::StringRef(result.outcome.remarks).contains(conditions::kInvalid))
+    result.notes.push_back({Note::Kind::Idiom, "", "invalid-operation"});
   result.reach = result.finding || result.obstacle.empty() ? Reach::Ran : Reach::Compiled;
   return result;
 }
@@ -133,12 +165,12 @@ void ProgramReference::varyFill(const Case& candidate, CheckedRun& first,
   const auto repeats = [&](const CheckedRun& other) {
     return other.known() && comparison.same(first.outcome, other.outcome);
   };
-  const CheckedRun second = run(candidate, Fill::Zero, stop);
+  const CheckedRun second = run(candidate, {Fill::Zero, warpsClock_}, stop);
   if (second.finding) {
     first.finding = second.finding;
   } else if (repeats(second)) {
     return;
-  } else if (second.known() && repeats(run(candidate, stop))) {
+  } else if (second.known() && repeats(run(candidate, {Fill::Pattern, warpsClock_}, stop))) {
     first.finding = {"uninitialised",
                      fmt::format("{}: uninitialised: what the program prints or returns depends on "
                                  "what its memory held before it was written",
@@ -149,13 +181,41 @@ void ProgramReference::varyFill(const Case& candidate, CheckedRun& first,
   }
 }
 
+CheckedRun ProgramReference::track(const Case& program, const std::stop_token& stop) {
+  const AliasedDummies dummies(program, fortran::Parser(program.setup->base));
+  const bool hasValgrind = !findProgram("valgrind").empty();
+  const bool isMarked = dummies.marked().sources != program.sources;
+  if (!hasValgrind && !isMarked)
+    return {};
+  HostBuild build = host_.buildPlainly(dummies.marked(), stop);
+  if (build.stage != HostBuild::Stage::Linked && isMarked)
+    build = host_.buildPlainly(program, stop);
+  if (build.stage != HostBuild::Stage::Linked)
+    return {};
+  Execution execution = onHost(program, build, {}, 10s + timeLimit_);
+  execution.isTracked = hasValgrind;
+  CheckedRun result{.reach = Reach::Ran, .outcome = execute(execution, stop)};
+  result.finding = unsetUseIn(result.outcome.remarks, program);
+  if (const std::optional<Note> doubt = dummies.doubtIn(result.outcome.remarks))
+    result.notes.push_back(*doubt);
+  return result;
+}
+
+std::optional<Outcome> ProgramReference::secondOpinion(const Case& program,
+                                                       const std::stop_token& stop) {
+  const HostBuild build = host_.buildWithOtherCompiler(program, stop);
+  if (build.stage != HostBuild::Stage::Linked)
+    return std::nullopt;
+  return execute(onHost(program, build, {}, timeLimit_), stop);
+}
+
 StandInRun ProgramReference::runWith(const Case& candidate, const Launcher& launcher,
                                      const std::stop_token& stop) {
   const HostBuild build = host_.build(candidate, Fill::Pattern, stop);
   if (build.stage != HostBuild::Stage::Linked)
     return {.obstacle = build.problem};
   // The launcher's compiler runs while the program waits.
-  Execution execution = onHost(candidate, build, Fill::Pattern, 60s + timeLimit_);
+  Execution execution = onHost(candidate, build, {}, 60s + timeLimit_);
   execution.site.isWatched = !execution.invocation.files.empty();
   return runWithStandIn(candidate, execution, builder_, launcher, stop);
 }

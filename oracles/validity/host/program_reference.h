@@ -19,6 +19,7 @@ struct CheckedRun {
   std::string obstacle;  ///< Why they came no further.
   std::optional<Finding> finding;
   Outcome outcome;
+  std::vector<Note> notes;
   uint64_t steps = 0;  ///< Of the interpreter.
 
   /// Whether the outcome is what the program should do.
@@ -36,13 +37,20 @@ class ProgramReference {
   CheckedRun calibrate(const Case& original, OutputComparison& comparison,
                        const std::stop_token& stop);
 
-  CheckedRun run(const Case& candidate, const std::stop_token& stop) {
-    return run(candidate, Fill::Pattern, stop);
-  }
+  /// For an original whose own run ends at a finding, so that it says little of how long it takes.
+  void allowTime(Seconds more) { timeLimit_ += more; }
+
+  CheckedRun run(const Case& candidate, Conditions conditions, const std::stop_token& stop);
 
   /// Runs it again with other contents in uninitialised memory, and adds a finding if that shows.
   void varyFill(const Case& candidate, CheckedRun& first, const OutputComparison& comparison,
                 const std::stop_token& stop);
+
+  /// Follows unset data bit by bit, if Valgrind is at hand, and looks for aliased dummies. That is
+  /// far slower than the fills. Not for CUDA.
+  CheckedRun track(const Case& program, const std::stop_token& stop);
+  /// What an unoptimised build by another compiler does. Nothing if there is none.
+  std::optional<Outcome> secondOpinion(const Case& program, const std::stop_token& stop);
 
   /// Runs the host's part of a CUDA program whose checked run is known, with the launcher's
   /// kernels.
@@ -56,7 +64,8 @@ class ProgramReference {
  private:
   CheckedRun runOriginal(const Case& original, OutputComparison& comparison,
                          const std::stop_token& stop);
-  CheckedRun run(const Case& candidate, Fill fill, const std::stop_token& stop);
+  void learnNoise(const Case& original, const CheckedRun& first, OutputComparison& comparison,
+                  const std::stop_token& stop);
   /// Throws an Error if a kernel does not compile, or raises a doubt that the original does not.
   void examineKernels(const Case& candidate, const std::stop_token& stop);
   void interpretKernels(const Case& candidate, const Execution& execution, CheckedRun& result,
@@ -65,6 +74,7 @@ class ProgramReference {
   CheckedHost host_;
   CheckedBuilder& builder_;
   bool isCuda_ = false, isCalibrated_ = false;
+  bool warpsClock_ = false;  ///< Whether the original does the same with that, but for its timers.
   std::vector<cxx::Doubt> doubts_;
   Seconds timeLimit_{120};
   uint64_t stepLimit_ = uint64_t{1} << 29;

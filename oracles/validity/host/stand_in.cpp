@@ -122,9 +122,10 @@ StandInRun runWithStandIn(const Case& program, Execution execution, CheckedBuild
 
   const TemporaryFolder folder;
   const fs::path requests = folder / "requests", replies = folder / "replies";
-  execution.environment.insert({{runtime::kRequests, requests},
-                                {runtime::kReplies, replies},
-                                {runtime::kFill, execution.fill == Fill::Zero ? "0" : "170"}});
+  execution.environment.insert(
+      {{runtime::kRequests, requests},
+       {runtime::kReplies, replies},
+       {runtime::kFill, execution.conditions.fill == Fill::Zero ? "0" : "170"}});
   std::future<std::string> server;
   StandInRun served;
   {

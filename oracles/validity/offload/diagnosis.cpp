@@ -35,6 +35,10 @@ constexpr Wording kWordings[] = {
      "this directive needs data of which {earlier} put only a part on the device"},
     {Kind::Unmapped, true, "not-present",
      "the device reaches for memory that no data clause covers; add one, or widen its bounds"},
+    {Kind::Unattached, true, "not-attached",
+     "the device follows a pointer, read at {earlier}, that still holds an address of the host; "
+     "name "
+     "the pointer's data in a clause after its struct is on the device, or use attach"},
     {Kind::StaleOnDevice, false, "missing-copyin",
      "the device reads a stale or uninitialised copy of data that is mapped at {directive} and "
      "last set at {earlier}; add copyin or update device"},
@@ -88,11 +92,17 @@ void diagnoseWrites(const Observation& seen, const MarkedLoop& loop, const Marke
                     Diagnosis& diagnosis) {
   if (seen.event.isLocal && loop.level == Level::Gangs)
     return;
-  // Compilers make a scalar private by themselves unless a clause maps it, and may keep a loop
-  // without a level to the gangs.
-  const bool mayBeHarmless = seen.event.kind == Kind::SameWrite ||
-                             (variable.isScalar && !variable.isInDataClause) ||
-                             (seen.event.isLocal && loop.level == Level::Unsaid);
+  if (variable.isScalar && !variable.isInDataClause) {
+    const auto isIt = [&](const Temporary& known) {
+      return known.name == variable.name && known.loopLine == loop.line;
+    };
+    if (std::ranges::none_of(diagnosis.temporaries, isIt))
+      diagnosis.temporaries.push_back({variable.name, seen.at, loop.line});
+    return diagnosis.watch("missing-private", variable.name);
+  }
+  // A compiler may keep a loop without a level to the gangs.
+  const bool mayBeHarmless =
+      seen.event.kind == Kind::SameWrite || (seen.event.isLocal && loop.level == Level::Unsaid);
   const std::string explanation = fmt::format(
       "a race: several iterations of the independent loop at line {} write the same {}{}; make it "
       "private, or give each its own",

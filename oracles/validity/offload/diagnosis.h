@@ -16,9 +16,18 @@ struct Doubt {
   std::string message;  ///< Empty if it is only to be kept out of candidates.
 };
 
+/// A scalar that the iterations of an independent loop each set before they use it, and that no
+/// clause makes private.
+struct Temporary {
+  std::string name;
+  Position at;
+  int loopLine = 0;
+};
+
 struct Diagnosis {
   std::optional<Finding> finding;  ///< The first.
   std::vector<Doubt> doubts;
+  std::vector<Temporary> temporaries;
 
   void accuse(std::string_view rule, const Position& at, std::string_view explanation);
   /// `subject` tells it from other doubts under the same rule.

@@ -42,6 +42,21 @@ std::string reasonFor(const Outcome& failure) {
              : failure.details.substr(failure.details.find('\n') + 1);
 }
 
+/// The name of the directive or of a clause, if the checks do not know it. Else empty.
+std::string unknownWordIn(const Directive& directive) {
+  static const RE2 known(
+      "|(parallel|kernels|serial)( loop)?|loop|(enter |exit "
+      "|host_)?data|update|wait|atomic|cache|routine|"
+      "declare|init|shutdown|set|"
+      "async|if|if_present|finalize|default|default_async|device_(type|num)|dtype|nohost|"
+      "num_(gangs|workers)|vector_length|gang|worker|vector|seq|auto|independent|collapse|tile|"
+      "read|write|capture");
+  for (const Clause& clause : directive.clauses)
+    if (!clause.listsVariables() && !RE2::FullMatch(clause.name, known))
+      return clause.name;
+  return RE2::FullMatch(directive.name, known) ? "" : directive.name;
+}
+
 /// What no run on one thread can show.
 void suspectText(const Source& source, const Outline& outline, Diagnosis& diagnosis) {
   if (!outline.isRead && !outline.directives.empty())
@@ -49,6 +64,12 @@ void suspectText(const Source& source, const Outline& outline, Diagnosis& diagno
                       "the file could not be parsed, so its loops were not checked for races");
   for (const Directive& directive : outline.directives) {
     const Position at{source.path, directive.line};
+    if (const std::string word = unknownWordIn(directive); !word.empty())
+      diagnosis.suspect("unknown-directive", at, fmt::format("nothing checks `{}`", word), word);
+    if (directive.isLoop() && depthOf(directive) == 0)
+      diagnosis.suspect(
+          "unchecked-loops", at,
+          "the count in `collapse` could not be worked out, so the loop was not checked for races");
     if (directive.compute() == "parallel" && asksForGangs(directive) &&
         !hasGangLoop(directive, outline))
       diagnosis.suspect("redundant-gangs", at,
@@ -66,7 +87,8 @@ void suspectText(const Source& source, const Outline& outline, Diagnosis& diagno
 Examiner::Examiner(const Case& original, const OutputComparison& comparison)
     : comparison_(comparison), outliner_(original.setup->base) {}
 
-Examiner::Subject Examiner::prepare(const Case& program, const std::stop_token& stop) {
+Examiner::Subject Examiner::prepare(const Case& given, const std::stop_token& stop) {
+  const Case program = simulator_.withPragmasExpanded(given, stop);
   Subject subject{program, outliner_.outline(program, stop)};
   subject.marked = mark(program, subject.outlines);
   subject.build = simulator_.build(subject.marked.program, stop);
@@ -101,7 +123,7 @@ Diagnosis Examiner::examine(const Case& program, const Outcome* expected,
   if (subject.build.failure)
     return subject.diagnosis;
   // What looked like noise in the checked build may be the garbage in a private variable.
-  if (!comparison_.noise().empty() && dependsOnFill(subject, stop))
+  if (comparison_.hasNoise() && dependsOnFill(subject, stop))
     blameUnsetRead(subject, run(subject, kShared, stop), stop);
   const Simulation first = run(subject, subject.sharesMemory ? kShared : Environment(), stop);
   if (expected && comparison_.same(*expected, first.outcome))
@@ -148,7 +170,7 @@ void Examiner::explainDeviation(Subject& subject, const Simulation& separate,
 /// Exactly, and so often that a coarse clock is unlikely to mimic it.
 bool Examiner::dependsOnFill(const Subject& subject, const std::stop_token& stop) {
   constexpr int kRepeats = 4;
-  const OutputComparison exact({}, /*anyOrder=*/false);
+  const OutputComparison exact({});
   const Outcome filled = run(subject, kShared, stop).outcome;
   const Outcome zeroed = run(subject, kZeroed, stop).outcome;
   bool depends = !exact.same(filled, zeroed);
@@ -182,14 +204,6 @@ std::optional<Finding> Examiner::findUnsetRead(const Case& program, const std::s
   Subject subject = prepare(program, stop);
   blameUnsetRead(subject, subject.build.failure ? Simulation() : run(subject, kShared, stop), stop);
   return subject.diagnosis.finding;
-}
-
-std::vector<Outcome> Examiner::roundingExtremes(const Case& program, const std::stop_token& stop) {
-  const Subject subject = prepare(program, stop);
-  if (subject.build.failure)
-    return {};
-  return {run(subject, {{kSharedMemory, "1"}, {kRounding, "down"}}, stop).outcome,
-          run(subject, {{kSharedMemory, "1"}, {kRounding, "up"}}, stop).outcome};
 }
 
 }  // namespace gpu_reduce::openacc

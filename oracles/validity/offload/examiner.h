@@ -22,14 +22,11 @@ class Examiner {
   /// For a program whose results are known to depend on memory that it has not set.
   std::optional<Finding> findUnsetRead(const Case& program, const std::stop_token& stop);
 
-  /// What the program does if the device rounds every operation down, and up. Empty if unknown.
-  std::vector<Outcome> roundingExtremes(const Case& program, const std::stop_token& stop);
-
   void limitTime(Seconds limit) { timeLimit_ = limit; }
 
  private:
   struct Subject {
-    const Case& program;
+    Case program;
     std::vector<Outline> outlines;
     MarkedProgram marked;
     Build build;
@@ -37,7 +34,7 @@ class Examiner {
     Diagnosis diagnosis;  ///< So far: what the text shows, and what cannot be checked.
   };
 
-  Subject prepare(const Case& program, const std::stop_token& stop);
+  Subject prepare(const Case& given, const std::stop_token& stop);
   Simulation run(const Subject& subject, const Environment& settings, const std::stop_token& stop);
   void explainDeviation(Subject& subject, const Simulation& separate, const Outcome* expected,
                         const std::stop_token& stop);

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "oracles/toolchain/dialect.h"
-#include "oracles/validity/offload/rounding.h"
+#include "oracles/validity/offload/pragmas.h"
 #include "oracles/validity/offload/serial.h"
 #include "support/command_line.h"
 
@@ -16,25 +16,31 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A compiler that is not known may.
-bool mayObeyDirectives(const Side& side) {
-  const auto obeys = [](const Words& driver) {
-    return llvm::any_of(driver, [](const std::string& word) {
-      return RE2::PartialMatch(word, "^-(fopenacc|acc|ta=)");
-    });
-  };
-  return side.drivers.empty() ? !side.compile.empty() : llvm::any_of(side.drivers, obeys);
+bool mayHaveDirectives(const Case& program) {
+  return mayHidePragmas(program) || llvm::any_of(program.sources, [](const Source& source) {
+           return !parse(source.text.view(), formOf(source)).empty() ||
+                  !parse(source.text.view(), Form::Free).empty();
+         });
 }
 
-std::optional<Side> withoutContraction(Side side) {
-  const auto isGcc = [](const Words& words) {
-    return kindOfProgram(words[0]) == Family::Kind::Gcc;
-  };
-  if (side.compile.size() != 1 || isBuild(side) || side.drivers.empty() ||
-      !isGcc(side.drivers[0]) || !familyOf(splitCommandLine(side.compile[0])[0]))
-    return std::nullopt;
-  side.compile[0] += " -ffp-contract=off";
-  return side;
+/// With a clause `private` for each.
+Case withPrivate(Case program, const std::vector<Temporary>& temporaries) {
+  for (Source& source : program.sources) {
+    std::string text(source.text.view());
+    const std::vector<Directive> directives = parse(text, formOf(source));
+    for (Directive directive : llvm::reverse(directives)) {
+      const size_t count = directive.clauses.size();
+      for (const Temporary& temporary : temporaries)
+        if (temporary.at.file == source.path && temporary.loopLine == directive.line &&
+            directive.isLoop())
+          directive.clauses.push_back({.name = "private", .arguments = {{temporary.name}}});
+      if (directive.clauses.size() > count)
+        text.replace(directive.range.begin, directive.range.end - directive.range.begin,
+                     spell(directive, source.text.view(), formOf(source)));
+    }
+    source.text = Blob(std::move(text));
+  }
+  return program;
 }
 
 void addDoubts(const std::vector<Doubt>& doubts, Examination& examination) {
@@ -75,13 +81,9 @@ DataClauses dataClausesOf(const Case& program) {
 }  // namespace
 
 bool usesOpenAcc(const Case& program) {
-  return (mayObeyDirectives(program.setup->good) || mayObeyDirectives(program.setup->bad)) &&
-         llvm::any_of(program.sources,
-                      [](const Source& source) {
-                        return !parse(source.text.view(), formOf(source)).empty() ||
-                               !parse(source.text.view(), Form::Free).empty();
-                      }) &&
-         !program.has(Lang::Cuda);
+  const Setup& setup = *program.setup;
+  return (mayHaveFlag(setup.good, kOpenAccFlags) || mayHaveFlag(setup.bad, kOpenAccFlags)) &&
+         mayHaveDirectives(program) && !program.has(Lang::Cuda);
 }
 
 OffloadGuard::OffloadGuard(const Case& original, const OutputComparison& comparison)
@@ -119,7 +121,9 @@ bool OffloadGuard::suspects(std::string_view rule) const {
 
 void OffloadGuard::calibrate(Examination& original, const std::stop_token& stop) {
   const Clock::time_point start = Clock::now();
-  doubts_ = examine(original, stop).doubts;
+  const Diagnosis diagnosis = examine(original, stop);
+  doubts_ = diagnosis.doubts;
+  temporaries_ = diagnosis.temporaries;
   examiner_.limitTime(5s + 5 * (Clock::now() - start));
   simulates_ = original.finding || !suspects(kUnchecked);
   addDoubts(doubts_, original);
@@ -131,8 +135,34 @@ void OffloadGuard::calibrateOnMismatch(Examination& original, const Sides& sides
     return;
   if (original_.setup->bad.run == Device::Gpu)
     worksSerially_ = worksSerially(original, sides, stop);
-  mayBeRounding_ = mayBeRounding(original_, sides, stop);
   describeSides(original);
+  blameTemporaries(original, sides, stop);
+}
+
+/// Compilers make a scalar private by themselves, as a rule. Only a cure shows that one has not.
+void OffloadGuard::blameTemporaries(Examination& original, const Sides& sides,
+                                    const std::stop_token& stop) const {
+  const auto isCuredBy = [&](const std::vector<Temporary>& some) {
+    return !some.empty() && sides.agreeOn(original, withPrivate(original_, some), stop);
+  };
+  std::vector<Temporary> guilty = temporaries_;
+  if (!isCuredBy(guilty))
+    return;
+  while (guilty.size() > 1) {
+    const auto middle = guilty.begin() + static_cast<ptrdiff_t>(guilty.size() / 2);
+    const std::vector<Temporary> halves[] = {{guilty.begin(), middle}, {middle, guilty.end()}};
+    const auto* half = llvm::find_if(halves, isCuredBy);
+    if (half == std::end(halves))
+      break;
+    guilty = *half;
+  }
+  Diagnosis diagnosis;
+  diagnosis.accuse(
+      "missing-private", guilty[0].at,
+      fmt::format("a race: the iterations of the independent loop at line {0} share {1}, and "
+                  "the sides agree once it is private; add private({1})",
+                  guilty[0].loopLine, guilty[0].name));
+  original.accuse(*diagnosis.finding);
 }
 
 void OffloadGuard::describeSides(Examination& examination) const {
@@ -146,11 +176,6 @@ void OffloadGuard::describeSides(Examination& examination) const {
                "update is not ruled out; a data clause will go only with its variable"
              : "the results differ with serial, loop seq and routine seq too, yet the simulated "
                "device misses no data; the bug may be in how the compiler moves data"});
-  if (mayBeRounding_ == true)
-    examination.doubt(
-        Note::Kind::Doubt,
-        "rounding may explain the difference: a reduction may add in any order, and operations may "
-        "be fused; set rtol in [symptom] to look past that");
 }
 
 bool OffloadGuard::worksSerially(const Examination& examination, const Sides& sides,
@@ -161,25 +186,6 @@ bool OffloadGuard::worksSerially(const Examination& examination, const Sides& si
   return examination.expected &&
          comparison_.same(*examination.expected,
                           sides.harness.run(serial, serial.setup->bad, sides.attempt, stop));
-}
-
-bool OffloadGuard::mayBeRounding(const Case& program, const Sides& sides,
-                                 const std::stop_token& stop) {
-  const Setup& setup = *program.setup;
-  if (setup.good.expected || setup.bad.expected)
-    return false;
-  const auto run = [&](const Side& side) {
-    return sides.harness.run(program, side, sides.attempt, stop);
-  };
-  const std::vector<Outcome> extremes =
-      simulates_ ? examiner_.roundingExtremes(program, stop) : std::vector<Outcome>();
-  if (roundingExplains(sides.good, run(setup.bad), extremes))
-    return true;
-  // The serial program is contracted too, so if that is right, contraction is not the cause.
-  const std::optional<Side> bad =
-      worksSerially_ == true ? std::nullopt : withoutContraction(setup.bad);
-  return bad &&
-         comparison_.same(run(withoutContraction(setup.good).value_or(setup.good)), run(*bad));
 }
 
 bool OffloadGuard::keepsDataClauses(const Case& candidate) const {
@@ -208,8 +214,7 @@ bool OffloadGuard::admits(Examination& candidate, const std::stop_token& stop) {
 bool OffloadGuard::confirms(Examination& candidate, const Sides& sides,
                             const std::stop_token& stop) {
   describeSides(candidate);
-  return (worksSerially_ != true || worksSerially(candidate, sides, stop)) &&
-         (mayBeRounding_ != false || !mayBeRounding(candidate.subject, sides, stop));
+  return worksSerially_ != true || worksSerially(candidate, sides, stop);
 }
 
 }  // namespace gpu_reduce::openacc

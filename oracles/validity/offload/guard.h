@@ -28,7 +28,8 @@ class OffloadGuard final : public Guard {
   bool suspects(std::string_view rule) const;
   bool worksSerially(const Examination& examination, const Sides& sides,
                      const std::stop_token& stop) const;
-  bool mayBeRounding(const Case& program, const Sides& sides, const std::stop_token& stop);
+  void blameTemporaries(Examination& original, const Sides& sides,
+                        const std::stop_token& stop) const;
   void describeSides(Examination& examination) const;
   bool keepsDataClauses(const Case& candidate) const;
 
@@ -38,8 +39,9 @@ class OffloadGuard final : public Guard {
   Cache<Diagnosis> diagnoses_{size_t{8} << 20};
 
   std::vector<Doubt> doubts_;  ///< That a candidate may raise too.
+  std::vector<Temporary> temporaries_;
   bool simulates_ = true;
-  std::optional<bool> worksSerially_, mayBeRounding_;  ///< Of the original, if that was tried.
+  std::optional<bool> worksSerially_;  ///< Of the original, if that was tried.
 };
 
 }  // namespace gpu_reduce::openacc

@@ -1,6 +1,7 @@
 #include "oracles/validity/offload/markers.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <set>
@@ -43,16 +44,6 @@ bool isGangLoopOfRoutine(const Directive& loop, const Outline& outline) {
   return loop.has("gang") || (routine && routine->has("gang"));
 }
 
-/// How many nested loops the directive applies to.
-size_t depthOf(const Directive& loop) {
-  if (const Clause* tile = loop.find("tile"))
-    return std::max<size_t>(1, tile->arguments.size());
-  const Clause* collapse = loop.find("collapse");
-  if (!collapse || collapse->arguments.empty())
-    return 1;
-  return std::max(1L, std::strtol(collapse->arguments[0].text.c_str(), nullptr, 10));
-}
-
 class Marker {
  public:
   Marker(const Source& source, const Outline& outline, MarkedProgram& marked)
@@ -68,6 +59,8 @@ class Marker {
         markGangs(directive.range.begin);
       if (assertsIndependence(directive, outline_))
         markLoop(directive);
+      if (!directive.compute().empty())
+        markIndirectScalars(directive);
       if (directive.name == "update")
         markUpdate(directive, declared);
     }
@@ -97,6 +90,16 @@ class Marker {
 
   void markGangs(size_t at) { insertions_.add(at, call("gangs", {})); }
 
+  /// OpenACC copies a scalar that is allocatable or a pointer, but GCC 12 passes its address.
+  void markIndirectScalars(const Directive& region) {
+    const Range extent = outline_.extentOf(region);
+    std::set<std::string> done;
+    for (const auto& [at, name] : outline_.indirectScalars)
+      if (holds({region.range.end, extent.end}, at) && done.insert(name).second)
+        insertions_.add(region.range.begin,
+                        call("copy", {addressOf(name), "sizeof(" + name + ")"}));
+  }
+
   /// GCC 12 drops a variable of `declare` from an `update` in the same file.
   void markUpdate(const Directive& update, const std::set<std::string>& declared) {
     const auto argumentOf = [&](std::string_view name, const std::string& otherwise) {
@@ -117,7 +120,8 @@ class Marker {
 
   void markLoop(const Directive& directive) {
     const Outline::Loop* outer = outline_.loopAfter(directive);
-    if (!outer || outer - outline_.loops.data() + depthOf(directive) > outline_.loops.size())
+    if (!outer || depthOf(directive) == 0 ||
+        outer - outline_.loops.data() + depthOf(directive) > outline_.loops.size())
       return;
     const Outline::Loop& inner = outer[depthOf(directive) - 1];
     const std::string number = std::to_string(marked_.loops.size());
@@ -213,6 +217,17 @@ bool assertsIndependence(const Directive& directive, const Outline& outline) {
            (region->compute() == "kernels" && directive.has("independent"));
   const Directive* routine = routineOf(directive, outline);
   return !routine || !routine->has("seq") || levelOf(directive) != MarkedLoop::Level::Unsaid;
+}
+
+size_t depthOf(const Directive& loop) {
+  if (const Clause* tile = loop.find("tile"))
+    return std::max<size_t>(1, tile->arguments.size());
+  const Clause* collapse = loop.find("collapse");
+  size_t depth = 1;
+  if (collapse && !collapse->arguments.empty() &&
+      !llvm::to_integer(collapse->arguments[0].text, depth))
+    return 0;
+  return depth;
 }
 
 bool mayHaveGangs(const Directive& loop) {

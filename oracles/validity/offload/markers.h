@@ -36,6 +36,9 @@ MarkedProgram mark(const Case& program, const std::vector<Outline>& outlines);
 /// Whether the directive asserts that the iterations of its loop do not depend on each other.
 bool assertsIndependence(const Directive& directive, const Outline& outline);
 
+/// How many nested loops the directive applies to. 0 if that is not known.
+size_t depthOf(const Directive& loop);
+
 /// Whether the loop's own clauses allow that it is dealt out among gangs.
 bool mayHaveGangs(const Directive& loop);
 

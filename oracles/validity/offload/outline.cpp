@@ -4,6 +4,8 @@
 #include <set>
 
 #include "languages/cxx/requests.h"
+#include "oracles/validity/host/procedures.h"
+#include "oracles/validity/offload/constants.h"
 #include "support/error.h"
 
 namespace gpu_reduce::openacc {
@@ -123,6 +125,11 @@ void describe(const fortran::Program& program, size_t source, Outline& outline) 
                                std::string(program.text(node.name))});
     if (node.kind == Kind::Assignment && !node.children.empty())
       addWrite(program, program.child(node, 0), outline);
+    if (const fortran::Symbol* symbol =
+            node.kind == Kind::Reference ? program.symbolOf(node) : nullptr;
+        symbol && !symbol->isArray() && isNumeric(program, *symbol) &&
+        (symbol->has("allocatable") || symbol->has("pointer")))
+      outline.indirectScalars.emplace_back(first.begin, program.text(node.name));
     if (node.kind == Kind::Call)
       for (const fortran::Index argument : node.children)
         addWrite(program, program.nodes[argument], outline);
@@ -170,6 +177,11 @@ std::vector<Outline> Outliner::outline(const Case& program, const std::stop_toke
     outline.directives = parse(source.text.view(), outline.form);
     if (outline.directives.empty())
       continue;
+    for (Directive& directive : outline.directives)
+      for (Clause& clause : directive.clauses)
+        if (clause.name == "collapse" && !clause.arguments.empty())
+          if (const std::optional<int64_t> count = valueIn(program, clause.arguments[0].text))
+            clause.arguments[0].text = std::to_string(*count);
     if (outline.form != Form::C) {
       if (std::ranges::count(fortran.unread, position, &fortran::Program::Unread::source) == 0)
         describe(fortran, position, outline);

@@ -37,6 +37,8 @@ struct Outline {
   std::vector<Range> statements;      ///< Of C, where constructs have no `end`. The outer first.
   std::vector<Loop> loops;            ///< In the order of the text.
   std::vector<Write> writes;
+  /// The mentions of Fortran's scalars that are allocatable or pointers.
+  std::vector<std::pair<size_t, std::string>> indirectScalars;
   Term body;  ///< All of the code.
   /// Whether `declare` names an allocatable or a pointer of Fortran.
   bool declaresAllocatable = false;

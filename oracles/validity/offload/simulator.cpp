@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "oracles/validity/host/findings.h"
+#include "oracles/validity/offload/pragmas.h"
 #include "support/command_line.h"
 #include "support/error.h"
 #include "support/temporary_folder.h"
@@ -72,6 +73,22 @@ Build Simulator::buildWith(const Case& program, HostOptions options,
   return {.failure = Outcome{Outcome::Ending::Rejected, "it does not compile", error.what()}};
 }
 
+Case Simulator::withPragmasExpanded(Case program, const std::stop_token& stop) {
+  if (!mayHidePragmas(program))
+    return program;
+  const Case given = program;
+  for (Source& source : program.sources) {
+    if (!source.isUnit() || !source.isCFamily())
+      continue;
+    Case unit = given;
+    std::erase_if(unit.sources,
+                  [&](const Source& other) { return other.isUnit() && other.path != source.path; });
+    if (const Build built = buildWith(unit, {.all = {"-E", "-dD", "-dI"}}, stop); !built.failure)
+      source.text = Blob(ownPartOf(built.image.view()));
+  }
+  return program;
+}
+
 Build Simulator::build(const Case& program, const std::stop_token& stop) {
   const bool hasCxx = llvm::any_of(
       program.sources, [](const Source& any) { return any.isUnit() && any.is(Lang::Cxx); });
@@ -95,8 +112,7 @@ Simulation Simulator::run(const Case& program, const Build& build, Environment s
   settings.insert(
       {{kEventFile, folder / "events"}, {"ACC_DEVICE_TYPE", "host"}, {"OMP_NUM_THREADS", "1"}});
   settings.merge(program.setup->variablesOf(program.setup->good));
-  Simulation simulation{
-      execute(executionOf(program, build.image, settings, Fill::Pattern, timeLimit), stop)};
+  Simulation simulation{execute(executionOf(program, build.image, settings, {}, timeLimit), stop)};
   const std::string bytes = readFile(folder / "events");
   std::vector<Event> events(bytes.size() / sizeof(Event));
   if (events.empty())

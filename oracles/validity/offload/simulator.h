@@ -32,6 +32,9 @@ struct Simulation {
 /// Thread-safe.
 class Simulator {
  public:
+  /// See pragmas.h.
+  Case withPragmasExpanded(Case program, const std::stop_token& stop);
+
   Build build(const Case& program, const std::stop_token& stop);
 
   /// `settings` holds variables of device/events.h.

@@ -6,6 +6,7 @@
 
 #include "languages/ptx/parser.h"
 #include "oracles/validity/ptx/barriers.h"
+#include "oracles/validity/ptx/promises.h"
 #include "support/command_line.h"
 
 namespace gpu_reduce {
@@ -41,6 +42,23 @@ void addVisits(const Mark& mark, const Trace::Site& from, Trace::Site& to) {
     to.valuesByThread[""] = from.valuesByThread.begin()->second;
   std::ranges::sort(to.visits, {}, &Trace::Visit::time);
 }
+
+class Observers final : public ptx::Observer {
+ public:
+  std::vector<ptx::Observer*> all;
+
+  void reached(const ptx::Instruction& instruction, ptx::Lanes lanes,
+               ptx::LaneMask enabled) override {
+    for (ptx::Observer* observer : all)
+      observer->reached(instruction, lanes, enabled);
+  }
+  void wrote(const ptx::Instruction& instruction, ptx::Lanes lanes, uint32_t reg,
+             std::span<const uint64_t, ptx::kWarpSize> values) override {
+    for (ptx::Observer* observer : all)
+      observer->wrote(instruction, lanes, reg, values);
+  }
+  void accessed(const ptx::Instruction&, const ptx::BufferAccess&) override {}
+};
 
 /// In the toolkit that the flags name.
 std::string libdeviceFor(const Flags& flags, const fs::path& base) {
@@ -124,17 +142,38 @@ void CheckedBuild::explain(ptx::Execution& execution) const {
     message += fmt::format("\n{:5} | {}", diagnosis.line, line.str());
 }
 
+std::vector<ptx::Padding> CheckedBuild::paddingOf(const Launch& launch) const {
+  std::vector<ptx::Padding> padding;
+  const ptx::Function* kernel = module_.kernel(launch.kernel);
+  if (const auto known = lowered_.padding.find(kernel ? std::string(kernel->name) : "");
+      known != lowered_.padding.end())
+    for (const auto& [always, atTimes] : known->second)
+      padding.push_back({always, atTimes});
+  return padding;
+}
+
 ptx::Execution CheckedBuild::run(const Launch& launch, ptx::Options options) const {
   BarrierWatch barriers(*this, launch);
-  const auto isBarrier = [](const Mark& mark) { return mark.kind == Mark::Kind::Barrier; };
-  if (!options.observer && llvm::any_of(lowered_.marks, isBarrier))
-    options.observer = &barriers;
+  PromiseWatch promises(*this, launch);
+  Observers watches;
+  if (std::ranges::count(lowered_.marks, Mark::Kind::Barrier, &Mark::kind) > 0)
+    watches.all.push_back(&barriers);
+  if (std::ranges::count(lowered_.marks, Mark::Kind::Enter, &Mark::kind) > 0)
+    watches.all.push_back(&promises);
+  if (!options.observer && !watches.all.empty())
+    options.observer = &watches;
   options.fileName = kPtxName;
+  options.padding = paddingOf(launch);
   ptx::Execution execution = ptx::interpret(module_, launch, options);
-  if (barriers.finding() && execution.status != Status::Cancelled) {
+  if (const auto& finding = barriers.finding() ? barriers.finding() : promises.finding();
+      finding && execution.status != Status::Cancelled) {
     execution.status = Status::Undefined;
-    execution.diagnosis = *barriers.finding();
+    execution.diagnosis = *finding;
   }
+  if (promises.pun())
+    execution.idioms.emplace(ptx::Idiom::Marked, promises.pun());
+  if (execution.status == Status::Unsupported && !lowered_.error.empty())
+    execution.diagnosis.message += ", perhaps since " + lowered_.error;
   if (execution.status != Status::Finished)
     explain(execution);
   return execution;
@@ -187,7 +226,8 @@ Trace CheckedBuild::translate(const Trace& ofPtx) const {
   return trace;
 }
 
-SourceGuard::SourceGuard(const CheckedBuild* original) : builds_(original != nullptr) {
+SourceGuard::SourceGuard(const CheckedBuild* original)
+    : builds_(original != nullptr), hasErrors_(original && !original->error().empty()) {
   if (original)
     for (const cxx::Doubt& doubt : original->doubts())
       doubts_.insert(doubt.rule);
@@ -195,7 +235,8 @@ SourceGuard::SourceGuard(const CheckedBuild* original) : builds_(original != nul
 
 bool SourceGuard::admits(const CheckedBuild* candidate) const {
   const auto isOld = [&](const cxx::Doubt& doubt) { return doubts_.contains(doubt.rule); };
-  return !builds_ || (candidate && llvm::all_of(candidate->doubts(), isOld));
+  return !builds_ || (candidate && (hasErrors_ || candidate->error().empty()) &&
+                      llvm::all_of(candidate->doubts(), isOld));
 }
 
 std::shared_ptr<const CheckedBuild> CheckedBuilder::build(const Case& candidate, bool withSites,

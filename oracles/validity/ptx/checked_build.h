@@ -22,6 +22,10 @@ class CheckedBuild {
 
   const ptx::Module& module() const { return module_; }
   const std::vector<cxx::Doubt>& doubts() const { return lowered_.doubts; }
+  const cxx::Collectives& collectives() const { return lowered_.collectives; }
+  /// The first error in the functions that it lacks because Clang refuses them.
+  const std::string& error() const { return lowered_.error; }
+  std::vector<ptx::Padding> paddingOf(const Launch& launch) const;
 
   /// Like ptx::interpret, but a check that fails makes the run undefined, and the diagnosis speaks
   /// of the source.
@@ -56,11 +60,11 @@ class SourceGuard {
  public:
   explicit SourceGuard(const CheckedBuild* original = nullptr);
 
-  /// Whether it builds if the original did, and raises no new kind of doubt.
+  /// Whether it builds if the original did, and has no new kind of error or doubt.
   bool admits(const CheckedBuild* candidate) const;
 
  private:
-  bool builds_;
+  bool builds_, hasErrors_;
   std::set<std::string> doubts_;
 };
 

@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "languages/ptx/dataflow.h"
+#include "oracles/validity/ptx/rounding.h"
 #include "support/error.h"
 
 namespace gpu_reduce {
@@ -50,22 +51,11 @@ bool isInterpreted(const Examination& examination) {
   return examination.kernel->known() || examination.kernel->undefined();
 }
 
-/// Without a reference nothing says what rounding explains, so floats that share the upper half of
-/// their significands are taken to agree.
-bool couldBeRounding(const DifferingElement& element) {
-  const uint64_t ulps = element.type == Element::F64   ? uint64_t{1} << 26
-                        : element.type == Element::F32 ? 1 << 12
-                                                       : 1 << 4;
-  return withinTolerance(element.type, element.expected, element.actual, {.ulps = ulps});
-}
-
 Leniency leniencyOf(const std::shared_ptr<const Reference>& reference, Tolerance tolerance) {
   if (!reference->known())
     return {[](const Outcome& run) {
-              return run.output.ends_with('\n') ? Prints::WholeLines : Prints::Fragments;
-            },
-            tolerance == Tolerance() ? couldBeRounding : nullptr,
-            [] { return "floats differ by what could be rounding; set ulps to judge them"; }};
+      return run.output.ends_with('\n') ? Prints::WholeLines : Prints::Fragments;
+    }};
   return {[=](const Outcome&) { return reference->prints(); },
           [=](const DifferingElement& element) {
             return reference->allows(element, element.expected, tolerance) &&
@@ -77,9 +67,9 @@ Leniency leniencyOf(const std::shared_ptr<const Reference>& reference, Tolerance
 bool ignoresFill(const Examination& examination, const Sides& sides, const std::stop_token& stop) {
   const Case& subject = examination.subject;
   const auto agrees = [&](uint8_t fill) {
-    const Outcome filled =
-        sides.harness.run(subject, subject.setup->good,
-                          {sides.attempt.limits, sides.attempt.shortCuts, false, fill}, stop);
+    const Outcome filled = sides.harness.run(
+        subject, subject.setup->good,
+        {.limits = sides.attempt.limits, .shortCuts = sides.attempt.shortCuts, .fill = fill}, stop);
     return !compare(sides.good, filled, *subject.launch, subject.setup->tolerance,
                     examination.leniency);
   };
@@ -104,8 +94,8 @@ Examination examinationOf(const Case& subject, const std::shared_ptr<const Refer
     examination.expected = reference->outcome();
   else
     examination.doubt(Note::Kind::Unchecked, "not interpreted: " + diagnosis.message);
-  for (const cxx::Doubt& doubt : reference->subject().doubts())
-    examination.doubt(Note::Kind::Doubt, doubt.message);
+  for (Note& note : reference->subject().notesOn(reference->execution()))
+    examination.note(std::move(note));
   return examination;
 }
 
@@ -115,13 +105,17 @@ void InterpreterGuard::calibrate(Examination& original, const std::stop_token& s
   original = examinationOf(original.subject, reference);
   source_ = SourceGuard(reference->subject().build.get());
   blankRegisters_ = reference->undefined() ? SIZE_MAX : countBlankRegisters(reference->subject());
+  block_ = original.subject.launch->block;
+  // A run that a finding cuts short says little of how long the whole takes.
   if (isInterpreted(original))
-    steps_ = stepsAllowedAfter(*reference);
+    steps_ = stepsAllowedAfter(*reference) + (reference->undefined() ? kReferenceSteps / 16 : 0);
 }
 
 bool InterpreterGuard::admits(Examination& candidate, const std::stop_token& stop) try {
   Subject subject = subjectOf(candidate.subject, builder_, stop);
   if (countBlankRegisters(subject) > blankRegisters_ || !source_.admits(subject.build.get()))
+    return false;
+  if (subject.build && subject.build->collectives().isUsed && subject.launch.block != block_)
     return false;
   candidate = examinationOf(candidate.subject,
                             std::make_shared<const Reference>(std::move(subject), steps_, stop));
@@ -140,11 +134,27 @@ void InterpreterGuard::tighten(const Examination& confirmed) {
 void SanitizerGuard::calibrate(Examination& original, const std::stop_token& /*stop*/) {
   if (!isInterpreted(original))
     unsetRegisters_ = countUnsetRegisters(original.kernel->subject());
+  excuseRounding(original);
+}
+
+void SanitizerGuard::excuseRounding(Examination& examination) const {
+  if (examination.kernel->known() || examination.subject.setup->tolerance != Tolerance())
+    return;
+  const auto experiment =
+      std::make_shared<RoundingExperiment>(harness_, examination.subject, limits_);
+  examination.leniency.excuse = [=](const DifferingElement& element) {
+    return experiment->explains(element);
+  };
+  examination.leniency.reason = [] {
+    return "floats differ only by rounding: they agree without fused operations, or vary as much "
+           "between runs of the good side";
+  };
 }
 
 void SanitizerGuard::calibrateOnGoodSide(Examination& original, const Sides& sides,
                                          const std::stop_token& stop) {
   const Outcome& good = sides.good;
+  limits_ = sides.attempt.limits;
   if (isInterpreted(original) || good.device != Device::Gpu)
     return;
   findings_ =
@@ -185,6 +195,7 @@ void SanitizerGuard::describe(Examination& examination) const {
 }
 
 bool SanitizerGuard::admits(Examination& candidate, const std::stop_token& /*stop*/) {
+  excuseRounding(candidate);
   return isInterpreted(candidate) ||
          countUnsetRegisters(candidate.kernel->subject()) <= unsetRegisters_;
 }

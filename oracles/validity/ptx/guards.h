@@ -25,6 +25,7 @@ class InterpreterGuard final : public Guard {
  private:
   CheckedBuilder& builder_;
   SourceGuard source_;
+  Dim3 block_;  ///< A library's collective is made for one shape of block.
   std::atomic<size_t> blankRegisters_ = 0;
   std::atomic<uint64_t> steps_ = kReferenceSteps;
 };
@@ -43,8 +44,10 @@ class SanitizerGuard final : public Guard {
 
  private:
   void describe(Examination& examination) const;
+  void excuseRounding(Examination& examination) const;
 
   KernelHarness& harness_;
+  Limits limits_;
   size_t unsetRegisters_ = 0;
   std::optional<bool> ignoresFill_;
   std::optional<gpu::Findings> findings_;  ///< Nothing unless the good side runs on a GPU.

@@ -19,8 +19,7 @@ bool isLarge(const Launch& launch) {
 }
 
 Reference::Reference(Subject subject, uint64_t stepLimit, const std::stop_token& stop)
-    : subject_(std::move(subject)),
-      options_{.stepLimit = stepLimit, .fileName = subject_.fileName, .stop = stop} {
+    : subject_(std::move(subject)), options_(subject_.optionsFor(stepLimit, stop)) {
   if (!subject_.module)
     execution_ = {Status::Unsupported, {.message = subject_.obstacle}};
   else if (!isLarge(subject_.launch) || !sampleBlocks())
@@ -63,6 +62,13 @@ bool Reference::allows(const DifferingElement& element, uint64_t value,
     return false;
   const std::string right =
       outcome_->buffers[element.argument].read(element.offset, bytesOf(element.type));
+  // Padding may hold anything.
+  if (element.argument < options_.padding.size())
+    if (const std::string& mask = options_.padding[element.argument].always; !mask.empty())
+      for (size_t byte = 0; byte < right.size(); ++byte)
+        value ^= (value ^ toBits(right)) &
+                 uint64_t{static_cast<uint8_t>(mask[(element.offset + byte) % mask.size()])}
+                     << 8 * byte;
   return withinTolerance(element.type, toBits(right), value, tolerance) ||
          leeway().allows(element.argument, element.offset, toBytes(value, right.size()));
 }

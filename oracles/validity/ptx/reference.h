@@ -39,7 +39,9 @@ class Reference {
   bool allows(const DifferingElement& element, uint64_t value, const Tolerance& tolerance) const;
   Prints prints() const;
   /// What the ISA leaves open in this run, for a message.
-  std::string openCause() const { return leeway().cause(); }
+  std::string openCause() const {
+    return leeway().cause().empty() ? "the padding of a struct" : leeway().cause();
+  }
 
  private:
   bool sampleBlocks();

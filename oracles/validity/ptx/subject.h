@@ -6,6 +6,7 @@
 #include <string>
 
 #include "oracles/execution/interpreted.h"
+#include "oracles/note.h"
 #include "oracles/validity/ptx/checked_build.h"
 #include "reducer/case.h"
 
@@ -23,7 +24,10 @@ struct Subject {
 
   /// There must be a module.
   ptx::Execution run(const ptx::Options& options) const;
-  std::span<const cxx::Doubt> doubts() const;
+  /// The options under which it runs as its author may count on.
+  ptx::Options optionsFor(uint64_t stepLimit, const std::stop_token& stop) const;
+  /// The doubts, risks and idioms of the source and of one of its runs.
+  std::vector<Note> notesOn(const ptx::Execution& execution) const;
 };
 
 /// This is where each source language becomes PTX. Throws an Error if the source is malformed or

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "oracles/judge/judge.h"
-#include "oracles/output.h"
 #include "reducer/case_reader.h"
 #include "support/error.h"
 #include "tests/oracles/judged.h"
@@ -166,16 +165,6 @@ TEST(ProgramJudge, InterpretsTheKernelsOfACudaProgram) {
             "uninitialised@26");
   EXPECT_EQ(ruleWith("cudaMemset(out, 0, sizeof host);", ""), "uninitialised@0");
   EXPECT_EQ(ruleWith("* 31 + value", "* 31 + *out"), "bad-pointer@47");
-}
-
-TEST(OutputComparison, ComparesNumbersWithinTheTolerance) {
-  const OutputComparison exact({}, false), lenient({.relative = 1e-3}, false), unordered({}, true);
-  EXPECT_FALSE(exact.sameText("x = 1.0000", "x = 1.0001"));
-  EXPECT_TRUE(lenient.sameText("x =  9.9999D+00 m", "x = 10.000 m"));
-  EXPECT_FALSE(lenient.sameText("x = 1.00", "x = 1.01"));
-  EXPECT_FALSE(lenient.sameText("x = 1.00", "y = 1.00"));
-  EXPECT_FALSE(exact.sameText("a\nb\n", "b\na\n"));
-  EXPECT_TRUE(unordered.sameText("a\nb\n", "b\na\n"));
 }
 
 }  // namespace

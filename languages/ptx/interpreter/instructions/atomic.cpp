@@ -10,19 +10,20 @@ struct Atomic {
   AccessMode mode;
   Type type;
   unsigned width = 1;
-  AtomicUpdate update;
+  AtomicUpdate inGlobal, inShared;
   std::string_view operation;
   bool exchanges = false;
 };
 
-Datum updated(const Atomic& atomic, const Datum& old, const Datum& b, const Datum& c) {
+Datum updated(const Atomic& atomic, Space space, const Datum& old, const Datum& b, const Datum& c) {
   if (atomic.exchanges)
     return b;
   const bool spoiled =
       ((old.undefined | b.undefined | c.undefined) & lowBits(atomic.type.bits)) != 0;
   const Datum& culprit = old.undefined != 0 ? old : b.undefined != 0 ? b : c;
   const uint64_t width = lowBits(atomic.type.bits);
-  return {atomic.update(old.bits, b.bits & width, c.bits & width), spoiled ? width : 0,
+  const AtomicUpdate& update = space == Space::Shared ? atomic.inShared : atomic.inGlobal;
+  return {update(old.bits, b.bits & width, c.bits & width), spoiled ? width : 0,
           old.unspecified || b.unspecified || c.unspecified, culprit.origin};
 }
 
@@ -33,15 +34,34 @@ bool commutes(const Atomic& atomic, const Instruction& rival) {
          (rival.has(atomic.operation) || (adds && (rival.has("add") || rival.has("inc"))));
 }
 
+/// For `atom.cas.b128`, whose two halves are compared together.
+void compareWide(const Context& context, Access& access, const Place& start) {
+  const unsigned lane = start.lane;
+  const Datum old[] = {access.peek(start, 8), access.peek(start + 8, 8)};
+  bool isEqual = true;
+  for (const unsigned half : {0, 1}) {
+    if (old[half].undefined != 0)
+      uninitialised(context, lane, "a comparand", old[half].origin);
+    isEqual &= old[half].bits == context.definedInput(1 + half, "a comparand").lanes[lane];
+  }
+  for (const unsigned half : {0, 1}) {
+    access.store(start + 8 * half, 8, isEqual ? context.input(3 + half).get(lane) : old[half]);
+    context.machine.outputs[half].set(
+        lane, {old[half].bits, 0, old[half].unspecified || context.step.contended});
+  }
+}
+
 void runLane(const Context& context, const Atomic& atomic, Access& access, const Value& addresses,
              unsigned lane) {
   const unsigned size = atomic.type.bytes();
   const bool wanders = hasLane(addresses.unspecified, lane);
   const Place start = access.locate(lane, addresses.lanes[lane]);
+  if (atomic.mode.compares && atomic.width == 2)
+    return compareWide(context, access, start);
   for (unsigned element = 0; element < atomic.width; ++element) {
     const Place place = start + element * size;
     Datum old = access.peek(place, size);
-    Datum result = updated(atomic, old, context.input(1 + element).get(lane),
+    Datum result = updated(atomic, place.space, old, context.input(1 + element).get(lane),
                            atomic.mode.compares ? context.input(2).get(lane) : Datum{});
     result.unspecified |= wanders;
     const Instruction* rival = access.update(place, size, result);
@@ -72,7 +92,8 @@ void run(const Context& context, const Atomic& atomic) {
 }  // namespace
 
 Behaviour decodeAtomic(Decoder& decoder) {
-  Atomic atomic{.type = decoder.takeType(), .width = decoder.takeVectorWidth()};
+  Atomic atomic;
+  std::tie(atomic.type, atomic.width) = decoder.takeElements();
   AccessMode& mode = atomic.mode;
   mode = {decoder.takeSpace(), atomic.width * atomic.type.bytes(), true,
           decoder.takeScope().value_or(Scope::Device), true};
@@ -85,9 +106,11 @@ Behaviour decodeAtomic(Decoder& decoder) {
       atomic.operation = name;
   atomic.exchanges = atomic.operation == "exch";
   atomic.mode.compares = atomic.operation == "cas";
-  const std::optional<AtomicUpdate> update = decodeAtomicUpdate(decoder.instruction);
-  decoder.require(update && atomic.type.bits >= 16 && (!atomic.mode.compares || atomic.width == 1));
-  atomic.update = *update;
+  const std::optional<AtomicUpdate> update = decodeAtomicUpdate(decoder.instruction, Space::Global);
+  decoder.require(update && atomic.type.bits >= 16 &&
+                  (!mode.compares || atomic.width == 1 || decoder.instruction.has("b128")));
+  atomic.inGlobal = *update;
+  atomic.inShared = *decodeAtomicUpdate(decoder.instruction, Space::Shared);
 
   size_t next = 0;
   if (decoder.instruction.opcode == "atom")
@@ -95,7 +118,7 @@ Behaviour decodeAtomic(Decoder& decoder) {
   decoder.address(decoder.operand(next++), mode.space);
   decoder.inputs(decoder.operand(next++), atomic.type, atomic.width);
   if (atomic.mode.compares)
-    decoder.input(decoder.operand(next++), atomic.type);
+    decoder.inputs(decoder.operand(next++), atomic.type, atomic.width);
   decoder.requireOperands(next + (decoder.take("L2::cache_hint") ? 1 : 0));
   return [atomic = std::move(atomic)](const Context& context) { run(context, atomic); };
 }

@@ -54,15 +54,19 @@ void checkSamePlace(const Context& context, uint32_t otherThread, const Step& ot
 }
 
 /// A thread may exit before a barrier, but must not go round an aligned one to the code behind it.
+/// Yet a compiler does that with an early return, when it merges the stores at the two ends.
 void checkExitedThreads(const Context& context) {
   const Function& kernel = context.machine.kernel;
   const uint32_t barrier = kernelPosition(context.path);
   for (const Warp& warp : context.block().warps)
     for (const auto& [store, lanes] : warp.stores)
       if ((lanes & ~warp.live) != 0 && store != barrier && reachableFrom(kernel, barrier)[store] &&
-          !reachableFrom(kernel, store)[barrier])
+          !reachableFrom(kernel, store)[barrier]) {
+        if (context.machine.options.author != Author::Person)
+          return context.machine.tolerate(Idiom::SkippedBarrier, context.instruction());
         reportDivergence(context, warp.firstThread() + firstLane(lanes & ~warp.live),
                          "goes round it to the store", kernel.instructions[store]);
+      }
 }
 
 void reduce(Machine& machine, Block& block, uint32_t name) {

@@ -207,7 +207,6 @@ void leave(const Context& context) {
 }  // namespace
 
 Behaviour decodeCall(Decoder& decoder) {
-  decoder.take("uni");
   const CallSite site = callSiteOf(decoder.instruction);
   decoder.require(site.callee != nullptr);
   decoder.step.steers = true;
@@ -227,18 +226,17 @@ Behaviour decodeCall(Decoder& decoder) {
   for (const Operand& result : site.results)
     decoder.step.outputs.push_back(
         parameterVariable(decoder.routine, result) ? Target{} : decoder.target(result));
-  return [site](const Context& context) { call(context, site); };
+  return withUniformity(decoder, [site](const Context& context) { call(context, site); });
 }
 
 Behaviour decodeReturn(Decoder& decoder) {
-  decoder.take("uni");
   decoder.requireOperands(0);
   const Function& function = decoder.routine.function();
   decoder.step.steers = true;
   for (const uint32_t result : function.results)
     if (const std::optional<uint32_t> reg = decoder.machine.module.variables[result].reg)
       decoder.step.inputs.push_back({.kind = Source::Kind::Register, .index = *reg});
-  return function.isKernel ? exitThreads : leave;
+  return withUniformity(decoder, function.isKernel ? exitThreads : leave);
 }
 
 }  // namespace gpu_reduce::ptx::interpreter

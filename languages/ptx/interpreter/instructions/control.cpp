@@ -11,28 +11,47 @@ void jump(const Context& context, LaneMask lanes, uint32_t target) {
 
 }  // namespace
 
+void requireUniform(const Context& context) {
+  const LaneMask agreeing = context.step.inputs.empty() || context.instruction().opcode == "ret"
+                                ? context.mask
+                                : context.definedInput(0, "an address").firstGroup(context.mask);
+  const bool ignoresGuard = context.instruction().opcode == "ldu";
+  if (const LaneMask others = (ignoresGuard ? context.mask : context.path.mask) & ~agreeing)
+    undefined(context, firstLane(agreeing), "not-uniform",
+              fmt::format("and {} disagree at {}, which promises that a warp does not",
+                          context.threadName(firstLane(others)), context.instruction().mnemonic));
+}
+
+Behaviour withUniformity(Decoder& decoder, Behaviour behaviour) {
+  const bool isDirect = decoder.instruction.opcode == "bra" || decoder.instruction.opcode == "ret";
+  if (!decoder.take("uni") || (isDirect && !decoder.instruction.guard))
+    return behaviour;
+  return [behaviour = std::move(behaviour)](const Context& context) {
+    requireUniform(context);
+    behaviour(context);
+  };
+}
+
 Behaviour decodeBranch(Decoder& decoder) {
-  decoder.take("uni");
   decoder.requireOperands(1);
   decoder.require(decoder.operand(0).is(Operand::Kind::Label));
   const uint32_t target = decoder.routine.function().labels[decoder.operand(0).index].instruction;
-  return [target](const Context& context) {
+  return withUniformity(decoder, [target](const Context& context) {
     // The running path is the one to jump, so that the scheduler sees every jump backwards.
     if (context.mask != context.path.mask)
       context.split(context.path.mask & ~context.mask);
     context.path.next = target;
-  };
+  });
 }
 
 Behaviour decodeBranchTable(Decoder& decoder) {
   decoder.require(decoder.take("idx"));
-  decoder.take("uni");
   decoder.requireOperands(2);
   decoder.input(decoder.operand(0), kWord);
   decoder.step.steers = true;
   std::vector<uint32_t> targets = jumpTargets(decoder.routine.function(), decoder.instruction);
   decoder.require(!targets.empty());
-  return [targets = std::move(targets)](const Context& context) {
+  return withUniformity(decoder, [targets = std::move(targets)](const Context& context) {
     const Value& choices = context.definedInput(0, "the index of a branch");
     for (LaneMask rest = context.mask; rest != 0;) {
       const LaneMask group = choices.firstGroup(rest);
@@ -43,7 +62,7 @@ Behaviour decodeBranchTable(Decoder& decoder) {
       jump(context, group, targets[choice]);
       rest &= ~group;
     }
-  };
+  });
 }
 
 void exitThreads(const Context& context) {

@@ -9,6 +9,16 @@ namespace gpu_reduce::ptx::interpreter {
 // compute.cpp
 Behaviour decodeCompute(Decoder& decoder);
 
+// wide_move.cpp
+Behaviour decodeMove(Decoder& decoder);
+
+// checks.cpp
+Behaviour decodeCheck(Decoder& decoder);
+Behaviour decodeTolerate(Decoder& decoder);
+Behaviour decodePoison(Decoder& decoder);
+Behaviour decodeSpread(Decoder& decoder);
+Behaviour decodeFreeze(Decoder& decoder);
+
 // control.cpp
 Behaviour decodeBranch(Decoder& decoder);
 Behaviour decodeBranchTable(Decoder& decoder);
@@ -16,6 +26,11 @@ Behaviour decodeExit(Decoder& decoder);
 Behaviour decodeTrap(Decoder& decoder);
 Behaviour decodeSleep(Decoder& decoder);
 void exitThreads(const Context& context);
+/// Holds the running lanes to what `.uni` and `ldu` promise: that they agree on the guard, and on
+/// input 0 if there is any.
+void requireUniform(const Context& context);
+/// `behaviour`, after that check if the instruction has `.uni`.
+Behaviour withUniformity(Decoder& decoder, Behaviour behaviour);
 
 // call.cpp
 Behaviour decodeCall(Decoder& decoder);

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -252,7 +253,12 @@ int cudaStreamSynchronize() { return wait(); }
 int cudaEventSynchronize() { return wait(); }
 int cudaEventCreate(void** event) { return answer<void*>(event, &device()); }
 int cudaEventRecord() { return kSuccess; }
-int cudaEventElapsedTime(float* milliseconds) { return answer(milliseconds, 1.0F); }
+/// Any time will do, as long as it shows that it is one.
+int cudaEventElapsedTime(float* milliseconds) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::chrono::duration<float, std::milli> spent = std::chrono::steady_clock::now() - start;
+  return answer(milliseconds, 1 + spent.count());
+}
 int cudaEventDestroy() { return kSuccess; }
 int cudaGetDeviceCount(int* count) { return answer(count, 1); }
 int cudaGetDevice(int* number) { return answer(number, 0); }

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <utility>
 
+#include "oracles/execution/host/conditions/fortran_array.h"
 #include "oracles/validity/offload/device/entry.h"
-#include "oracles/validity/offload/device/fortran_array.h"
 
 namespace gpu_reduce::openacc {
 namespace {

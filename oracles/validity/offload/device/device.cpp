@@ -9,11 +9,6 @@
 namespace gpu_reduce::openacc {
 namespace {
 
-int roundingMode() {
-  const char* mode = std::getenv(kRounding);
-  return !mode ? FE_TONEAREST : std::string_view(mode) == "up" ? FE_UPWARD : FE_DOWNWARD;
-}
-
 bool anyHolds(const std::vector<Bytes>& ranges, Bytes bytes) {
   return std::ranges::any_of(ranges, [&](Bytes range) { return range.contains(bytes); });
 }
@@ -48,7 +43,6 @@ bool looksUnset(Bytes bytes) {
 SimulatedDevice::SimulatedDevice()
     : isShared_(std::getenv(kSharedMemory) != nullptr),
       fill_(std::getenv(kZeroFill) ? 0 : kPattern),
-      rounding_(roundingMode()),
       constants_(segments(/*areWritable=*/false)),
       statics_(segments(/*areWritable=*/true)) {
   Request declared;
@@ -67,16 +61,14 @@ void SimulatedDevice::forEachTransfer(const Request& request, Action action) {
 }
 
 void SimulatedDevice::run(void (*region)(void*), void* arguments) const {
-  const int rounding = std::fegetround();
-  std::fesetround(rounding_);
   std::feclearexcept(FE_INVALID);
   fillStack(fill_);
   callDeeper(region, arguments);
-  std::fesetround(rounding);
 }
 
-void SimulatedDevice::launch(const Request& request, void (*region)(void*),
-                             std::span<void*> arguments) {
+void SimulatedDevice::launch(Request request, void (*region)(void*), std::span<void*> arguments) {
+  for (const Bytes scalar : std::exchange(implicitCopies_, {}))
+    request.transfers.push_back({.bytes = scalar, .toDevice = true, .toHost = true});
   Region running{.stackTop = Address(__builtin_frame_address(0)),
                  .depth = depth_ + 1,
                  .arguments = Bytes::at(Address(arguments.data()), arguments.size_bytes())};
@@ -153,16 +145,46 @@ void SimulatedDevice::checkArithmetic(Site site) {
 void SimulatedDevice::observeOnDevice(const Access& access) {
   if (access.isWrite)
     checkArithmetic(access.site);
+  if (isShared_)
+    return;
   const Bytes bytes = access.bytes;
   const Bytes stack{Address(__builtin_frame_address(0)), region_->stackTop};
-  if (isShared_ || stack.contains(bytes) || region_->arguments.contains(bytes))
-    return;
-  if (!memory_.isShown(bytes) && isPassed(bytes, Transfer::Kind::Value))
-    return;
-  if (memory_.show(bytes))
+  const bool isOwn = stack.contains(bytes) || region_->arguments.contains(bytes) ||
+                     (!memory_.isShown(bytes) && isPassed(bytes, Transfer::Kind::Value));
+  const bool isMapped = !isOwn && memory_.show(bytes);
+  if (isMapped)
     memory_.observe(access, Device);
-  else if (!mayReach(bytes))
+  else if (!isOwn && !mayReach(bytes))
     log_.add({Event::Kind::Unmapped, access.site});
+  followPointers(access, isMapped);
+}
+
+/// The device has the host's addresses here. So what tells is how the region came by one.
+void SimulatedDevice::followPointers(const Access& access, bool isMapped) {
+  std::map<Address, Site>& ways = region_->ways;
+  const Address holder = isMapped ? memory_.startOf(access.bytes.begin) : 0;
+  if (const auto way = ways.find(holder);
+      way != ways.end() && way->second != 0 && !anyHolds(statics_, access.bytes))
+    log_.add({Event::Kind::Unattached, access.site, way->second});
+  if (access.isWrite || access.bytes.size() != sizeof(Address))
+    return;
+  Address pointer = 0;
+  std::memcpy(&pointer, access.bytes.data(), sizeof pointer);
+  const Address target = memory_.startOf(pointer);
+  if (target == 0)
+    return;
+  if (!isMapped || target == holder || memory_.pointsToDevice(access.bytes))
+    ways[target] = 0;
+  else
+    ways.emplace(target, access.site);
+}
+
+bool SimulatedDevice::poll(int queue, Site site) {
+  constexpr unsigned kPollsToFinish = 8;
+  if (!isShared_ && queues_.isBusy(queue) && ++polls_ % kPollsToFinish != 0)
+    return false;
+  update({site, {}, {kSynchronous, {queue}}});
+  return true;
 }
 
 void SimulatedDevice::observe(const Access& access) {

@@ -24,12 +24,17 @@ class SimulatedDevice {
     return *device;
   }
 
-  void launch(const Request& request, void (*region)(void*), std::span<void*> arguments);
+  /// For the next region.
+  void copyImplicitly(Bytes scalar) { implicitCopies_.push_back(scalar); }
+  void launch(Request request, void (*region)(void*), std::span<void*> arguments);
   void beginData(Request request);
   void endData();
   void enterData(const Request& request);
   void exitData(const Request& request);
   void update(const Request& request);
+  /// Whether the queue is done. Work takes a few polls, so that one which is ignored orders
+  /// nothing.
+  bool poll(int queue, Site site);
   bool isPresent(Bytes bytes) { return isShared_ || memory_.isPresent(bytes); }
 
   void observe(const Access& access);
@@ -50,6 +55,9 @@ class SimulatedDevice {
     Bytes arguments;
     std::span<const Transfer> transfers;
     std::map<Address, Address> heap;  ///< From the ends of its own blocks to their starts.
+    /// For the start of each mapping to which it has read a pointer: 0 if any of those was the
+    /// device's, and else where it read one of the host's.
+    std::map<Address, Site> ways;
   };
 
   template <typename Action>
@@ -58,12 +66,12 @@ class SimulatedDevice {
   /// Of what the region has computed since the last call.
   void checkArithmetic(Site site);
   void observeOnDevice(const Access& access);
+  void followPointers(const Access& access, bool isMapped);
   bool isPassed(Bytes bytes, Transfer::Kind kind) const;
   bool mayReach(Bytes bytes) const;
 
   const bool isShared_;
   const uint8_t fill_;
-  const int rounding_;
   std::vector<Bytes> constants_, statics_;
 
   Log log_;
@@ -71,6 +79,8 @@ class SimulatedDevice {
   Memory memory_{log_, queues_, fill_};
   Loops loops_{log_};
   std::vector<Request> dataRegions_;
+  std::vector<Bytes> implicitCopies_;
+  unsigned polls_ = 0;
   Region* region_ = nullptr;
   int depth_ = 0;  ///< Of calls.
 };

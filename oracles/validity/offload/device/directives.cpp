@@ -181,6 +181,12 @@ ENTRY int gpu_reduce_update_(int applies, int toDevice, int queue, Address addre
   return 0;
 }
 
+ENTRY int gpu_reduce_copy_(Address address, size_t size) {
+  if (address != 0)
+    device().copyImplicitly(Bytes::at(address, size));
+  return 0;
+}
+
 ENTRY int gpu_reduce_leave_(int loop) {
   device().loops().leave(loop);
   return 0;

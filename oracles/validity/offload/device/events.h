@@ -10,7 +10,6 @@ namespace gpu_reduce::openacc {
 constexpr const char* kEventFile = "GPU_REDUCE_EVENTS";
 constexpr const char* kSharedMemory = "GPU_REDUCE_SHARED";  ///< If set, the device has no copies.
 constexpr const char* kZeroFill = "GPU_REDUCE_ZEROS";       ///< If set, new memory holds zeros.
-constexpr const char* kRounding = "GPU_REDUCE_ROUNDING";    ///< Of the device: `up` or `down`.
 
 /// Where GCC lists the variables of `declare`, if it is built to offload.
 constexpr const char* kDeclaredSection = ".gnu.offload_vars";
@@ -38,7 +37,8 @@ struct Event {
     // Of data.
     NotPresent,
     PartlyPresent,
-    Unmapped,  ///< The device reaches into the host's memory.
+    Unmapped,    ///< The device reaches into the host's memory.
+    Unattached,  ///< It follows a pointer that was copied from the host as it is.
     StaleOnDevice,
     StaleOnHost,
     Dropped,  ///< What the device wrote is never copied back. No fault by itself.

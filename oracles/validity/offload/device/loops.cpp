@@ -5,7 +5,7 @@
 namespace gpu_reduce::openacc {
 namespace {
 
-/// So many are looked into in one iteration.
+/// So many are followed in one iteration: the first few, and the latest.
 constexpr size_t kRewriteLimit = 16;
 
 uint32_t valueOf(Bytes cell) {
@@ -141,7 +141,9 @@ void Loops::write(const Access& access, Cell& cell, Bytes bytes) {
   if (const Loop* loop = rival(cell.write); loop && loop->number != kGangs) {
     Event event = conflict(*loop, access, cell.write);
     event.kind = Event::Kind::Overwrite;
-    if (rewrites_.size() < kRewriteLimit && !log_.has(event))
+    if (rewrites_.size() == kRewriteLimit)
+      rewrites_.erase(rewrites_.begin() + kRewriteLimit / 2);
+    if (!log_.has(event))
       rewrites_.push_back({event, bytes, valueOf(bytes)});
   } else if (loop) {
     log_.add(conflict(*loop, access, cell.write));
@@ -173,6 +175,13 @@ void Loops::checkMixture(const Access& access, Stamp earlier) {
 }
 
 void Loops::observe(const Access& access) {
+  // An iteration may put back what it has overwritten, as with a scratch array that it clears.
+  std::erase_if(rewrites_, [&](const Rewrite& rewrite) {
+    const bool hasChanged = valueOf(rewrite.bytes) != rewrite.before;
+    if (hasChanged)
+      log_.add(rewrite.event);
+    return hasChanged;
+  });
   const auto shares = [&](const Loop& loop) { return loop.shares(access.bytes.begin); };
   if ((access.isAtomic && !access.isWrite) || std::ranges::none_of(active_, shares))
     return;

@@ -27,6 +27,7 @@ Memory::Mapping* Memory::holding(Bytes bytes) {
 
 Memory::Mapping& Memory::create(Bytes bytes, Site site) {
   queues_.forget(bytes, Device);
+  attached_.erase(attached_.lower_bound(bytes.begin), attached_.lower_bound(bytes.end));
   shadow_.forEach(bytes, [&](Cell& cell, Bytes) {
     cell.missed[Device] = site;
     if (!cell.missed[Host])
@@ -67,7 +68,20 @@ void Memory::attach(Bytes pointer) {
   if (Mapping* parent = holding(pointer)) {
     std::memcpy(parent->hiddenAt(pointer.begin), pointer.data(), pointer.size());
     shadow_.clear(pointer);
+    attached_.insert(pointer.begin);
   }
+}
+
+Address Memory::startOf(Address address) {
+  const Mapping* mapping = address + 1 == 0 ? nullptr : holding(Bytes::at(address, 1));
+  return mapping ? mapping->bytes.begin : 0;
+}
+
+bool Memory::pointsToDevice(Bytes pointer) {
+  bool isSetThere = false;
+  shadow_.forEachKnown(pointer,
+                       [&](const Cell& cell, Bytes) { isSetThere |= cell.missed[Host] != 0; });
+  return isSetThere || attached_.contains(pointer.begin);
 }
 
 void Memory::enter(const Transfer& transfer, Hold hold, Site site) {

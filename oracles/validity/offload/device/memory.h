@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "oracles/validity/offload/device/queues.h"
@@ -36,6 +37,11 @@ class Memory {
   void update(const Transfer& transfer, Site site);
 
   bool isPresent(Bytes bytes) { return holding(bytes) != nullptr; }
+
+  /// Of the mapping that holds the address, or 0.
+  Address startOf(Address address);
+  /// Whether a pointer in mapped data is attached, or was set on the device.
+  bool pointsToDevice(Bytes pointer);
 
   /// Swaps in the device's copy of what holds these bytes, and says whether there is one.
   bool show(Bytes bytes);
@@ -76,6 +82,7 @@ class Memory {
   uint8_t fill_;
   std::map<Address, Mapping> mappings_;  ///< By their ends.
   std::vector<Mapping*> shown_;
+  std::set<Address> attached_;
   Shadow<Cell> shadow_;
 };
 

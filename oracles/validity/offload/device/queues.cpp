@@ -1,5 +1,7 @@
 #include "oracles/validity/offload/device/queues.h"
 
+#include <algorithm>
+
 namespace gpu_reduce::openacc {
 
 void Queues::learn(int queue, int from) {
@@ -23,6 +25,14 @@ void Queues::begin(const Order& order, Site directive) {
 bool Queues::isDone(Task task) {
   return task == 0 || tasks_[task].queue == current_ ||
          task <= known_[current_][tasks_[task].queue];
+}
+
+bool Queues::isBusy(int queue) {
+  Knowledge& ofHost = known_[kSynchronous];
+  return std::ranges::any_of(known_, [&](auto& entry) {
+    auto& [other, knowledge] = entry;
+    return (other == queue || queue == kAllQueues) && knowledge[other] > ofHost[other];
+  });
 }
 
 void Queues::observe(const Access& access, Place place) {

@@ -29,6 +29,9 @@ class Queues {
   void begin(const Order& order, Site directive);
   void end() { current_ = kSynchronous; }
 
+  /// Whether the queue, or any with kAllQueues, has work that the host has not waited for.
+  bool isBusy(int queue);
+
   void observe(const Access& access, Place place);
   void forget(Bytes bytes, Place place);
 

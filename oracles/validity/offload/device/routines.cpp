@@ -1,8 +1,8 @@
 // The routines of OpenACC's library that move data or wait, by their names in libgomp. Each does
 // what the directive of the same meaning does.
 
+#include "oracles/execution/host/conditions/fortran_array.h"
 #include "oracles/validity/offload/device/entry.h"
-#include "oracles/validity/offload/device/fortran_array.h"
 
 namespace gpu_reduce::openacc {
 namespace {
@@ -10,12 +10,6 @@ namespace {
 Request moving(Transfer how, const void* data, size_t size, int queue, Site site) {
   how.bytes = Bytes::at(data, size);
   return {site, data && size > 0 ? std::vector{how} : std::vector<Transfer>(), {queue}};
-}
-
-/// Returns that the work is done, for the routines that ask.
-int wait(int awaited, int queue, Site site) {
-  device().update({site, {}, {queue, {awaited}}});
-  return 1;
 }
 
 }  // namespace
@@ -78,23 +72,24 @@ ENTRY void acc_attach(void** pointer) {
 ENTRY void acc_attach_async(void** pointer, int /*queue*/) { acc_attach(pointer); }
 
 #define WAIT_ROUTINE(name, awaited, queue, ...) \
-  ENTRY int name(__VA_ARGS__) { return wait(awaited, queue, CALLER); }
+  ENTRY void name(__VA_ARGS__) { device().update({CALLER, {}, {queue, {awaited}}}); }
 
 WAIT_ROUTINE(acc_wait, awaited, kSynchronous, int awaited)
 WAIT_ROUTINE(acc_async_wait, awaited, kSynchronous, int awaited)
-WAIT_ROUTINE(acc_async_test, awaited, kSynchronous, int awaited)
 WAIT_ROUTINE(acc_wait_async, awaited, queue, int awaited, int queue)
 WAIT_ROUTINE(acc_wait_all, kAllQueues, kSynchronous)
 WAIT_ROUTINE(acc_async_wait_all, kAllQueues, kSynchronous)
-WAIT_ROUTINE(acc_async_test_all, kAllQueues, kSynchronous)
 WAIT_ROUTINE(acc_wait_all_async, kAllQueues, queue, int queue)
 
 WAIT_ROUTINE(acc_wait_h_, *awaited, kSynchronous, const int* awaited)
-WAIT_ROUTINE(acc_async_test_h_, *awaited, kSynchronous, const int* awaited)
 WAIT_ROUTINE(acc_wait_async_h_, *awaited, *queue, const int* awaited, const int* queue)
 WAIT_ROUTINE(acc_wait_all_h_, kAllQueues, kSynchronous)
-WAIT_ROUTINE(acc_async_test_all_h_, kAllQueues, kSynchronous)
 WAIT_ROUTINE(acc_wait_all_async_h_, kAllQueues, *queue, const int* queue)
+
+ENTRY int acc_async_test(int queue) { return device().poll(queue, CALLER); }
+ENTRY int acc_async_test_all() { return device().poll(kAllQueues, CALLER); }
+ENTRY int acc_async_test_h_(const int* queue) { return device().poll(*queue, CALLER); }
+ENTRY int acc_async_test_all_h_() { return device().poll(kAllQueues, CALLER); }
 
 // NOLINTEND(readability-identifier-naming)
 

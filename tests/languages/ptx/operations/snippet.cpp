@@ -23,7 +23,7 @@ std::string declarationsFor(const std::string& instructions) {
 }
 
 std::optional<Operation> atomicAsOperation(const Instruction& instruction) {
-  const std::optional<AtomicUpdate> update = decodeAtomicUpdate(instruction);
+  const std::optional<AtomicUpdate> update = decodeAtomicUpdate(instruction, instruction.space());
   if (!update)
     return std::nullopt;
   Operation operation;

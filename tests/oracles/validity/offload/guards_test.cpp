@@ -361,12 +361,12 @@ TEST(Serialised, KeepsDataAndKernels) {
 }
 
 TEST(FortranNumbers, AreComparedByValue) {
-  const OutputComparison exact({}, /*anyOrder=*/false, /*anyFormat=*/true);
+  const OutputComparison exact({.anyFormat = true});
   EXPECT_TRUE(exact.sameText("1.0D+00 1.0-100 NaN +Infinity ****", " 1. 1E-100 -nan Inf ******  "));
   EXPECT_FALSE(exact.sameText("1.0-100", "1.0-101"));
   EXPECT_FALSE(exact.sameText("NaN", "1.0"));
   EXPECT_FALSE(exact.sameText("9007199254740992", "9007199254740993"));
-  const OutputComparison tolerant({.relative = 1e-3}, /*anyOrder=*/false);
+  const OutputComparison tolerant({.tolerance = {.relative = 1e-3}});
   EXPECT_TRUE(tolerant.sameText("0.99999-100 NaN", "0.10000D-99 NaN"));
   EXPECT_FALSE(tolerant.sameText("****", "99.9"));
 }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce {
 
 struct FortranArray {
   struct Dimension {
@@ -28,4 +28,4 @@ struct FortranArray {
   }
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce
