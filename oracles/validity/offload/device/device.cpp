@@ -67,7 +67,7 @@ void SimulatedDevice::run(void (*region)(void*), void* arguments) const {
 }
 
 void SimulatedDevice::launch(Request request, void (*region)(void*), std::span<void*> arguments) {
-  for (const Bytes scalar : std::exchange(implicitCopies_, {}))
+  for (const Bytes scalar : implicitCopies_)
     request.transfers.push_back({.bytes = scalar, .toDevice = true, .toHost = true});
   Region running{.stackTop = Address(__builtin_frame_address(0)),
                  .depth = depth_ + 1,
@@ -80,6 +80,8 @@ void SimulatedDevice::launch(Request request, void (*region)(void*), std::span<v
   for (const Transfer& transfer : running.transfers)
     if (transfer.kind == Transfer::Kind::Data)
       memory_.show(transfer.bytes);
+  for (const Bytes scalar : std::exchange(implicitCopies_, {}))
+    running.ways[memory_.startOf(scalar.begin)] = 0;
 
   region_ = &running;
   loops_.beginRegion(running.stackTop);
