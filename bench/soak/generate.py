@@ -8,7 +8,7 @@ import json
 import struct
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterable
 
 import cuda_kernel
 import ptx_kernel
@@ -60,9 +60,10 @@ args = [{{ file = "in.bin" }}, {{ zeros = {4 * THREADS * WORDS} }}]
 {good.table("good")}{bad.table("bad")}""")
 
 
-def add_options(parser: argparse.ArgumentParser, count: int, size: int) -> None:
+def add_options(parser: argparse.ArgumentParser, count: int, size: int,
+                languages: Iterable[str] = LANGUAGES) -> None:
     parser.add_argument("folder", type=Path, help="where to write")
-    parser.add_argument("--language", choices=LANGUAGES, default="ptx")
+    parser.add_argument("--language", choices=list(languages), default="ptx")
     parser.add_argument("--count", type=int, default=count, help="of kernels")
     parser.add_argument("--seed", type=int, default=0, help="of the first; the others count up")
     parser.add_argument("--size", type=int, default=size, help="in instructions, roughly")

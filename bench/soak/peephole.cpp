@@ -1,7 +1,7 @@
 // A deliberately faulty compiler from PTX to PTX, whose fault is a random peephole.
 //
 //   peephole draw IN SEED LENGTH    prints a fault that fits IN, and the size that it needs
-//   peephole FAULT IN OUT           compiles with that fault
+//   peephole FAULT IN OUT           compiles with that fault, unless MENDED is set
 //
 // A fault reads "loop: add.s32 % #odd; mul.hi.s32 ^ _: sign". In the given place, wherever a chain
 // of instructions has these mnemonics and inputs, the last of them is damaged in the given way.
@@ -265,6 +265,8 @@ void run(std::span<const char* const> words) {
 
   if (draws)
     fmt::print("{}", Drawing(std::stoull(words[2])).draw(sites, std::stoul(words[3])));
+  else if (std::getenv("MENDED"))
+    writeFile(words[2], readFile(words[1]));
   else
     writeFile(words[2], compile(module, sites, words[0]));
 }

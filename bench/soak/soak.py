@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
-"""Reduces random kernels against random peephole faults, and checks each result. Needs no GPU.
+"""Reduces random programs against planted faults, and checks each result. Needs no GPU.
 
-A result must be defined, still fail, be accepted by the real compiler, and be about as small as
-its fault allows. Exits with 1 if any is not. FOLDER keeps each case, its result and its log.
+A result must be defined, still fail, agree once its fault is off, and be about as small as that
+fault allows. Exits with 1 if any is not. FOLDER keeps each case, its result and its log.
 """
 import argparse
 import json
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -15,24 +14,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from generate import LANGUAGES, Side, add_options, write_case_file, write_kernel
-from verify import HERE, Flaw, blames_bad_side, judge, run, verify
-
-CLANG = ["clang++-22", "-O1", "--cuda-gpu-arch=sm_80", "--cuda-feature=+ptx80", "-nocudainc",
-         "-nocudalib", "-include", str(HERE / "intrinsics.h")]
-LONGEST_CHAIN = 3
-MOST_DRAWS = 100
-
-
-@dataclass
-class Fault:
-    text: str
-    instructions: int
-    """Of a plain kernel that shows it."""
-
-    def largest_result(self, language: str) -> int:
-        """In instructions of PTX, or in tokens of CUDA."""
-        return self.instructions + 3 if language == "ptx" else 15 * self.instructions
+from faults import FAULTS, Draw, Fault
+from generate import add_options
+from verify import Flaw, blames_bad_side, judge, verify
 
 
 @dataclass
@@ -45,26 +29,13 @@ class Reduction:
 
 def plant(case: Path, seed: int, options: argparse.Namespace) -> Fault | None:
     """Writes a case with the first fault that changes the kernel's output, if one does."""
-    language = LANGUAGES[options.language]
-    write_kernel(case, language, seed, options.size)
-    front_end = []
-    if options.language == "cuda":
-        run(*CLANG, "--cuda-device-only", "-S", case / "k.cu", "-o", case / "k.ptx")
-        front_end = [shlex.join(CLANG)]
-    length = 1 + seed % LONGEST_CHAIN
-    for draw in range(seed * MOST_DRAWS, (seed + 1) * MOST_DRAWS):
-        drawn = run(options.peephole, "draw", case / "k.ptx", str(draw), str(length))
-        text, size = drawn.decode().splitlines()
-        if len(text.split(";")) < length:
-            continue
-        faulty = shlex.join([str(options.peephole.resolve()), text]) + " {in} {out}"
-        write_case_file(case, language, Side(front_end, "interpreter"),
-                        Side([*front_end, faulty], "interpreter"))
+    for fault in FAULTS[options.language](Draw(case, seed, options.size, options.peephole)):
         judgement = judge(options.program, case)
-        if judgement["verdict"] == "undefined" or judgement["validity"] != "interpreted":
-            raise Flaw(f"the original is {judgement['verdict']}: {judgement['message']}")
+        if judgement["verdict"] == "undefined" or judgement["validity"] == "unchecked":
+            raise Flaw(f"the original is {judgement['verdict']}: {judgement['message']} "
+                       f"{judgement.get('notes', '')}")
         if blames_bad_side(judgement):
-            return Fault(text, int(size))
+            return fault
     return None
 
 
@@ -95,7 +66,7 @@ def summarise(reductions: list[Reduction]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_options(parser, count=300, size=150)
+    add_options(parser, count=300, size=150, languages=FAULTS)
     parser.add_argument("--program", type=Path, default="build/bin/gpu-reduce")
     parser.add_argument("--peephole", type=Path, default="build/bin/peephole")
     parser.add_argument("-j", "--jobs", default="1", help="with 1, a run is reproducible")
@@ -111,9 +82,9 @@ def main() -> int:
                 continue
             reductions.append(done := reduce(folder, fault, options))
             print(f"{folder.name}: {done.before} to {done.after} in {done.tests} tests; "
-                  f"'{fault.text}' needs {fault.instructions} instructions", flush=True)
-            if done.after > (bound := fault.largest_result(options.language)):
-                raise Flaw(f"the result is larger than {bound}")
+                  f"the fault is '{fault.text}'", flush=True)
+            if done.after > fault.largest_result:
+                raise Flaw(f"the result is larger than {fault.largest_result}")
         except (Flaw, subprocess.TimeoutExpired) as flaw:
             flaws += 1
             print(f"{folder.name}: FLAW: {flaw}", flush=True)

@@ -1,5 +1,6 @@
 """Judges a reduced case afresh, and with tools that had no part in its reduction."""
 import json
+import os
 import shutil
 import subprocess
 import tomllib
@@ -21,16 +22,18 @@ def run(*command: str | Path) -> bytes:
     return done.stdout
 
 
-def judge(program: Path, case: Path) -> dict[str, Any]:
-    done = subprocess.run([program, "check", case, "--json"], capture_output=True, timeout=600)
+def judge(program: Path, case: Path, **variables: str) -> dict[str, Any]:
+    done = subprocess.run([program, "check", case, "--json"], capture_output=True, timeout=600,
+                          env=os.environ | variables)
     if not done.stdout:
         raise Flaw(f"check ended with {done.returncode}")
     return dict(json.loads(done.stdout))
 
 
 def blames_bad_side(judgement: dict[str, Any]) -> bool:
-    found = [judgement[key] for key in ("verdict", "validity", "wrong")]
-    return found == ["mismatch", "interpreted", "bad"] and "differences" in judgement
+    """For a wrong value, and not for a fault or a hang."""
+    return (judgement["verdict"] == "mismatch" and judgement["wrong"] == "bad"
+            and (judgement["validity"] == "sanitized" or "differences" in judgement))
 
 
 def bytes_of(argument: dict[str, Any], case: Path) -> bytes:
@@ -76,10 +79,12 @@ def verify(program: Path, case: Path, scratch: Path) -> None:
     """Raises a Flaw. Leaves out what needs the CUDA toolkit where that is missing."""
     if not blames_bad_side(judgement := judge(program, case)):
         raise Flaw("check says {verdict}, {validity}, wrong: {wrong}".format(**judgement))
+    if (mended := judge(program, case, MENDED="1"))["verdict"] != "agree":
+        raise Flaw("without the fault, check says {verdict}: {message}".format(**mended))
     table = tomllib.loads((case / "case.toml").read_text())
     source = case / table["sources"][0]
     compiler = ["ptxas", "-O0"] if source.suffix == ".ptx" else ["nvcc", "-cubin"]
-    if shutil.which(compiler[0]):
+    if source.suffix in (".ptx", ".cu") and shutil.which(compiler[0]):
         run(*compiler, "-arch=sm_90", source, "-o", scratch / "k.cubin")
     if source.suffix == ".cu":
         run_on_host(program, source, table["launch"], scratch)

@@ -42,6 +42,23 @@ TEST_F(OnGpu, RestoresAndComparesALargeBufferOnTheDevice) {
   EXPECT_EQ(check("case")["wrong"], "none");
 }
 
+TEST_F(OnGpu, GivesEachRunAFreshHeap) {
+  NEEDS("nvcc");
+  write("case/k.cu", "__global__ void k(int* p) { *p = malloc(5 << 20) != nullptr; }\n");
+  write("case/case.toml",
+        "sources = ['k.cu']\nlaunch = { block = 1, args = [{ zeros = 4 }] }\n"
+        "good.compile = 'nvcc -arch=sm_90 -G'\nbad.compile = 'nvcc -arch=sm_90 -G -DBAD'\n");
+  EXPECT_EQ(check("case")["verdict"], "agree");
+}
+
+TEST_F(OnGpu, IndexesAnArrayAsPtxasDoes) {
+  writeCase(kernel("and.b32 %r0, %t, 4; ld.const.u32 %y, tab[%r0]; ld.const.u32 %r1, "
+                   "tab[1];\nadd.u32 %y, %y, %r1;",
+                   ".const .u32 tab[8] = {1, 2, 3, 4, 5, 6, 7, 8};"),
+            std::string(kLaunch) + kPtxas);
+  EXPECT_EQ(check("case")["wrong"], "none");
+}
+
 TEST_F(OnGpu, NamesHowTheBadSideEnds) {
   EXPECT_THAT(messageFor("trap"), HasSubstr("a trap"));
   EXPECT_THAT(messageFor("overrun"), HasSubstr("outside the 4096 bytes of argument 1"));

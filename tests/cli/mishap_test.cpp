@@ -120,6 +120,24 @@ TEST_F(Mishap, ACompilerThatFindsNoRoomEndsTheRunRatherThanRejectACandidate) {
   EXPECT_EQ(check("out")["verdict"], "mismatch");
 }
 
+TEST_F(Mishap, ACompilerThatStopsWorkingIsAnError) {
+  writeCaseWith("echo 'no licence' >&2; exit 1");
+  const Finished finished = gpuReduce({"reduce", "case", "-o", "out"});
+  EXPECT_EQ(finished.exit.code, 2);
+  EXPECT_THAT(finished.errors, HasSubstr("no licence"));
+  EXPECT_EQ(nlohmann::json::parse(read("out/result.json"))["complete"], false);
+}
+
+TEST_F(Mishap, ACompilerThatIsKilledOnceHasNotCrashed) {
+  writeCaseWith("true");
+  write("case/compile",
+        fmt::format("#!/bin/sh\nmkdir '{}' && kill -KILL $$\nexec cp \"$1\" \"$2\"\n",
+                    (folder / "once").native()),
+        /*executable=*/true);
+  EXPECT_EQ(check("case")["verdict"], "agree");
+  EXPECT_TRUE(fs::exists(folder / "once"));
+}
+
 TEST_F(Mishap, ACompilerThatFloodsItsOutputCostsOneCandidate) {
   writeCaseWith(R"(touch "$top/calm"; exec yes)");
   EXPECT_EQ(reduce()["complete"], true);

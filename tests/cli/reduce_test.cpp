@@ -164,6 +164,15 @@ TEST_F(Reduce, RefusesAnUndefinedCaseUnlessAllowedAndThenKeepsItsRule) {
   EXPECT_LT(nlohmann::json::parse(read("out/result.json"))["reduced"]["instructions"], 10);
 }
 
+TEST_F(Reduce, ShedsABugOfTheKernelThatTheMismatchDoesNotNeed) {
+  writeCase(kernel(std::string(kSquare) + "st.shared.u32 [s], %t;", ".shared .u32 s;"),
+            kLaunch + sidesWith("crash"));
+  ASSERT_EQ(check("case")["verdict"], "undefined");
+  const nlohmann::json result = reduce();
+  EXPECT_EQ(result["verdict"], "mismatch");
+  EXPECT_THAT(result.dump(), testing::HasSubstr("race"));
+}
+
 TEST_F(Reduce, NeverWritesOverItsInputOrAStrangersFiles) {
   writeCase(kernel(kSquare), kLaunch + sidesWith("square"));
   EXPECT_THAT(gpuReduce({"reduce", "case", "-o", "case/."}).errors, HasSubstr("holds the input"));

@@ -98,6 +98,28 @@ TEST_F(Report, ComparesFortransNumbersAsCheckDoes) {
   EXPECT_EQ(runToEnd({{"sh", folder / "report/run.sh"}}, Seconds(60)).exit.code, 0);
 }
 
+TEST_F(Report, AccusesNoCompilerOfWhatWasNotChecked) {
+  write("case/a.c", "#pragma fast\nint main(int n, char** v) { return n >> 1; }\n");
+  writeBadcc("case/badcc");
+  write("case/case.toml",
+        "sources = ['a.c']\ngood.compile = 'gcc'\nbad.compile = './badcc {in} -o {out}'\n");
+  EXPECT_THAT(reportOn("case"), AllOf(HasSubstr("not proven"), HasSubstr("nothing checks `fast`"),
+                                      Not(ContainsRegex("miscompiles|is wrong"))));
+}
+
+TEST_F(Report, ItsScriptTellsABugFromAMendedAndFromAMissingCompiler) {
+  writeCase(kernel(kSquare), kLaunch + sidesWith("square"));
+  EXPECT_THAT(reportOn("case"), Not(HasSubstr("driver")));
+  Command script = command({});
+  script.environment["GPU_REDUCE"] = script.words[0];
+  script.words = {"sh", folder / "report/run.sh"};
+  EXPECT_EQ(runToEnd(script, Seconds(60)).exit.code, 1);
+  write("report/miscompile", "#!/bin/sh\nexec cp \"$2\" \"$3\"\n", /*executable=*/true);
+  EXPECT_EQ(runToEnd(script, Seconds(60)).exit.code, 0);
+  fs::remove(folder / "report/miscompile");
+  EXPECT_EQ(runToEnd(script, Seconds(60)).exit.code, 2);
+}
+
 TEST_F(Report, GivesGccNoKeywordThatDoesNotApply) {
   writeCase(kernel(kSquare), kLaunch + sidesWith("crash"));
   EXPECT_THAT(reportOn("case", {"--for", "gcc"}), HasSubstr("Keywords: ice-on-valid-code."));

@@ -44,8 +44,7 @@ TEST_F(CaseFile, ReadsBackWhatItWrote) {
   const Case original = read(
       "{file = 'data', type = 'f16'}, {zeros = 8}, {bytes = '0102ff'}, {bf16 = -0.1}, {u64 = "
       "'0xffffffffffffffff'}",
-      "compile = ['a \"b\\c\"', 'd']\nrun = 'gpu'\nenv = {'X Y' = 'z'}\n[symptom]\nrtol = "
-      "1e-7\nemits = '\\s\"'");
+      "compile = ['a \"b\\c\"', 'd']\nrun = 'gpu'\nenv = {'X Y' = 'z'}\n[symptom]\nrtol = 1e-7");
   writeFiles(folder / "out", filesOf(original));
   const Case copy = readCase({{folder / "out"}});
   EXPECT_EQ(copy.hash(), original.hash());
@@ -53,7 +52,17 @@ TEST_F(CaseFile, ReadsBackWhatItWrote) {
   EXPECT_EQ(copy.setup->bad.environment, original.setup->bad.environment);
   EXPECT_EQ(copy.setup->bad.run, Device::Gpu);
   EXPECT_EQ(copy.setup->tolerance, original.setup->tolerance);
-  EXPECT_EQ(copy.setup->emits, "\\s\"");
+
+  writeFiles(folder / "emits", filesOf(read("", "[symptom]\nemits = '\\s\"'")));
+  EXPECT_EQ(readCase({{folder / "emits"}}).setup->emits, "\\s\"");
+}
+
+TEST_F(CaseFile, RefusesAToleranceThatCannotApply) {
+  const auto cannotApply = testing::ThrowsMessage<Error>(HasSubstr("cannot apply"));
+  EXPECT_THAT([&] { read("{zeros = 8, type = 'f32'}", "[symptom]\nrtol = 0.1\nemits = 'a'"); },
+              cannotApply);
+  EXPECT_THAT([&] { read("{zeros = 8}", "[symptom]\nrtol = 0.1"); },
+              testing::ThrowsMessage<Error>(HasSubstr("the launch has none")));
 }
 
 TEST_F(CaseFile, RefusesWhatIsPastItsLimits) {
@@ -79,6 +88,12 @@ TEST(Npy, GivesItsBytesAndTypeOrSaysWhatIsWrong) {
   for (size_t size = 0; size < 140; ++size)
     EXPECT_THROW(parseNpy(Blob(file.substr(0, size))), Error);
   EXPECT_THROW(parseNpy(Blob(std::string(file).replace(file.find("<f4"), 1, ">"))), Error);
+}
+
+TEST(Npy, PutsAnArrayOfFortranInTheOrderOfC) {
+  const std::string header = "{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3), }\n";
+  const std::string file = std::string("\x93NUMPY\1\0", 8) + toBytes(header.size(), 2) + header;
+  EXPECT_EQ(parseNpy(Blob(file + "adbecf")).bytes.view(), "abcdef");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 namespace gpu_reduce::cxx {
@@ -32,7 +33,8 @@ Reading readingOf(const llvm::LoadInst& load) {
   const auto copies = [&](const llvm::User* user) {
     const auto* store = dyn_cast<llvm::StoreInst>(user);
     return store ? store->getPointerOperand() != &load
-                 : isa<llvm::CallInst, llvm::PHINode, llvm::ReturnInst>(user);
+                 : isa<llvm::CallInst, llvm::PHINode, llvm::ReturnInst>(user) &&
+                       !isa<llvm::IntrinsicInst>(user);
   };
   if (load.getName().starts_with("bf.load") || llvm::any_of(load.users(), allows))
     return Reading::Allowed;

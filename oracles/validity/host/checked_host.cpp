@@ -35,6 +35,16 @@ constexpr std::string_view kFortranFills[] = {
     "-finit-integer=-1431655766 -finit-logical=true -finit-character=85",
     "-finit-derived -finit-local-zero"};
 
+/// The host runs OpenACC on one thread, and GCC refuses many atomic statements that it sanitizes.
+Case withoutAtomics(Case program) {
+  static const RE2 atomic(R"((?m)^[ \t]*#[ \t]*pragma[ \t]+acc[ \t]+atomic\b[^\\\n/]*(//.*)?$)",
+                          RE2::Latin1);
+  for (Source& source : program.sources)
+    if (std::string text(source.text.view()); RE2::GlobalReplace(&text, atomic, "") > 0)
+      source.text = Blob(std::move(text));
+  return program;
+}
+
 }  // namespace
 
 void CheckedHost::calibrate(const Case& original, const std::stop_token& stop) {
@@ -102,7 +112,7 @@ HostBuild CheckedHost::build(const Case& candidate, Fill fill, const std::stop_t
     return *known;
   HostBuild result = candidate.has(Lang::Cuda)
                          ? buildWithOwnClang(candidate, fill, recipe_.sanitizes, stop)
-                         : buildWithCommand(filled, fill, stop);
+                         : buildWithCommand(withoutAtomics(filled), fill, stop);
   builds_.insert(key, result, result.image.size());
   return result;
 }

@@ -37,8 +37,7 @@ constexpr Wording kWordings[] = {
      "the device reaches for memory that no data clause covers; add one, or widen its bounds"},
     {Kind::Unattached, true, "not-attached",
      "the device follows a pointer, read at {earlier}, that still holds an address of the host; "
-     "name "
-     "the pointer's data in a clause after its struct is on the device, or use attach"},
+     "name the pointer's data in a clause after its struct is on the device, or use attach"},
     {Kind::StaleOnDevice, false, "missing-copyin",
      "the device reads a stale or uninitialised copy of data that is mapped at {directive} and "
      "last set at {earlier}; add copyin or update device"},

@@ -43,10 +43,20 @@ Case withPrivate(Case program, const std::vector<Temporary>& temporaries) {
   return program;
 }
 
+/// What is left open there is not undefined, so it matters only if the sides differ.
+bool isRisk(const Doubt& doubt) {
+  return RE2::PartialMatch(doubt.key, "^(order-of-|invalid-operation)");
+}
+
 void addDoubts(const std::vector<Doubt>& doubts, Examination& examination) {
-  for (const Doubt& doubt : doubts)
-    if (!doubt.message.empty() && !examination.finding)
+  for (const Doubt& doubt : doubts) {
+    if (doubt.message.empty() || examination.finding)
+      continue;
+    if (isRisk(doubt))
+      examination.note({Note::Kind::Risk, doubt.message});
+    else
       examination.doubt(Note::Kind::Doubt, doubt.message);
+  }
 }
 
 /// Also an overflow or a bad index whose operand is what the checked build fills integers with.

@@ -67,7 +67,7 @@ void SimulatedDevice::run(void (*region)(void*), void* arguments) const {
 }
 
 void SimulatedDevice::launch(Request request, void (*region)(void*), std::span<void*> arguments) {
-  for (const Bytes scalar : implicitCopies_)
+  for (const Bytes scalar : std::exchange(implicitCopies_, {}))
     request.transfers.push_back({.bytes = scalar, .toDevice = true, .toHost = true});
   Region running{.stackTop = Address(__builtin_frame_address(0)),
                  .depth = depth_ + 1,
@@ -80,8 +80,6 @@ void SimulatedDevice::launch(Request request, void (*region)(void*), std::span<v
   for (const Transfer& transfer : running.transfers)
     if (transfer.kind == Transfer::Kind::Data)
       memory_.show(transfer.bytes);
-  for (const Bytes scalar : std::exchange(implicitCopies_, {}))
-    running.ways[memory_.startOf(scalar.begin)] = 0;
 
   region_ = &running;
   loops_.beginRegion(running.stackTop);
@@ -175,7 +173,11 @@ void SimulatedDevice::followPointers(const Access& access, bool isMapped) {
   const Address target = memory_.startOf(pointer);
   if (target == 0)
     return;
-  if (!isMapped || target == holder || memory_.pointsToDevice(access.bytes))
+  // Compilers take a pointer that is a variable of its own for the data that it points to.
+  const bool isVariable = std::ranges::any_of(region_->transfers, [&](const Transfer& transfer) {
+    return access.bytes.contains(transfer.bytes) && transfer.bytes.contains(access.bytes);
+  });
+  if (!isMapped || isVariable || target == holder || memory_.pointsToDevice(access.bytes))
     ways[target] = 0;
   else
     ways.emplace(target, access.site);

@@ -18,7 +18,8 @@ TEST(InterpreterRaces, NamesBothThreadsAndBothLines) {
       run("st.shared.u32 [%slot], %t;\nld.shared.u32 %r0, [tile+4];", {.block = {2}});
   EXPECT_EQ(result.diagnosis.message,
             "k.ptx:3: race: thread (0,0,0) of block (0,0,0) reads tile+4 (of 1024 bytes), which "
-            "thread (1,0,0) of block (0,0,0) writes at k.ptx:2; nothing orders the two");
+            "thread (1,0,0) of block (0,0,0) writes at k.ptx:2; nothing orders the two. The lanes "
+            "of a warp need not run in lockstep; add __syncwarp() between the two");
 }
 
 TEST(InterpreterRaces, LetsThreadsWriteOneValueAndReadItBack) {

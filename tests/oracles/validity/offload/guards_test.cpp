@@ -123,8 +123,49 @@ TEST_F(OpenAcc, CandidatesDoNotDependOnHowIterationsAreDealtOut) {
   EXPECT_FALSE(judge.test(miscompiled("", "print *, i"), {}));
 }
 
+TEST_F(OpenAcc, AScalarTemporaryIsAtFaultOnlyIfPrivateCuresTheMismatch) {
+  const Case original = miscompiled("", "t = i; a(i) = t");
+  EXPECT_EQ(judged(original).validity, Validity::Sanitized);
+
+  const TemporaryFolder folder;
+  writeFile(folder / "fc", R"(#!/bin/sh
+grep -q 'private(t)' "$1" || bad=-DBAD
+exec gfortran -cpp -fopenacc -foffload=disable $bad "$1" -o "$2"
+)",
+            /*executable=*/true);
+  const Source& source = original.sources[0];
+  EXPECT_EQ(
+      judged(programOf(source.path, std::string(source.text.view()),
+                       original.setup->good.compile[0], (folder / "fc").native() + " {in} {out}"))
+          .rule,
+      "missing-private");
+}
+
+TEST_F(OpenAcc, TakesPointerVariablesAndAtomicsAsCompilersDo) {
+  const Judgement judgement = judged(program("a.c", R"(#include <stdlib.h>
+int main(void) {
+  int *a = calloc(8, sizeof *a), next = 0;
+#pragma acc enter data copyin(a[0:8])
+#pragma acc kernels default(present)
+  for (int i = 0; i < 8; ++i) a[i] = i;
+#pragma acc parallel loop copy(next)
+  for (int i = 0; i < 8; ++i) {
+#pragma acc atomic capture
+    a[(int)(i * 1.0)] = next++;
+  }
+#pragma acc parallel loop
+  for (int i = 0; i < 8; ++i) {
+#pragma acc atomic
+    a[(int)(i * 0.5)] = 2 + a[(int)(i * 0.5)];
+  }
+  return next - 8;
+})"));
+  EXPECT_EQ(judgement.verdict, Verdict::Agree) << judgement.message;
+  EXPECT_THAT(judgement.notes, IsEmpty());
+}
+
 TEST_F(OpenAcc, AResultLosesTheDoubtsOfWhatWasCutAway) {
-  Judge judge(miscompiled("", "t = i; a(i) = t"));
+  Judge judge(miscompiled("", "a(i) = i; a(1) = 0"));
   ASSERT_EQ(judge.judge({}).validity, Validity::Unchecked);
   ASSERT_TRUE(judge.confirm(miscompiled("", "a(i) = i"), {}));
   EXPECT_EQ(judge.latest().validity, Validity::Sanitized);
@@ -201,6 +242,9 @@ int main(void) {
 #pragma acc parallel loop
   for (int i = 0; i < 4; i++)
     show(i);
+#ifdef BAD
+  return 1;
+#endif
 })"));
   EXPECT_EQ(judgement.goodOutput, "0\n1\n2\n3\n");
   EXPECT_THAT(judgement.notes, testing::ElementsAre(says("a.c:2: doubt (order-of-output)")));

@@ -50,7 +50,15 @@ TEST(CheckedBuild, NamesTheRuleAndTheLineOfCuda) {
       {"", "x = -(x - 2147483647 - 1);", "signed-overflow@3"},
       {"", "x = 1u >> x;", "shift@3"},
       {"", "x = 1u % x;", "division@3"},
-      {"", "x = x * 1e9f;", "conversion@3"},
+      {"", "x = x * 1e9f;", "defined"},
+      {"", "x = (short)(x * 1e9f);", "conversion@3"},
+      {"__device__ int f(int* __restrict__ a, int* b) { *a = 1; return *b; }", "x = f(&x, &x);",
+       "restrict@1"},
+      {"__device__ int f(int* __restrict__ a, int* b) { return *a + *b; }", "x = f(&x, &x);",
+       "defined"},
+      {"", "int* __restrict__ a = &x; *a = 1; x = p[threadIdx.x];", "restrict@3"},
+      {"", "__builtin_assume(x < 9);", "assumption@3"},
+      {"__device__ int broken() { return nowhere; }", "x = 1;", "defined"},
       {"", "x = *(bool*)&x;", "invalid-bool@3"},
       {"", "if (x) __builtin_unreachable();", "unreachable@3"},
       {"", "int y; if (x) y = 1; x = y & 0;", "uninitialised@3"},
@@ -94,9 +102,27 @@ TEST(CheckedBuild, CountsPoisonOnlyWhereItMatters) {
               HasSubstr("it comes from an `undef` or `poison` operand at k.ll:4"));
 }
 
+TEST(CheckedBuild, HoldsIrToItsPromises) {
+  const CheckedBuilder keepsWorkersAlive;
+  const std::string keep = "\n  store i32 %y, i32* %p";
+  const struct {
+    const char *body, *verdict;
+  } programs[] = {
+      {"%y = load i32, i32* %q, !range !{i32 0, i32 41}", "defined"},
+      {"%y = load i32, i32* %q, !range !{i32 0, i32 40}, !noundef !{}", "poison"},
+      {"%s = shl i32 1, %x\n%f = freeze i32 %s\n%y = and i32 %f, 0", "defined"},
+      {"%s = shl i32 1, %x\n%y = and i32 %s, 0", "poison"},
+      {"%n = fdiv nnan float 0.0, 0.0\n%y = bitcast float %n to i32", "poison"},
+  };
+  for (const auto& [body, verdict] : programs)
+    EXPECT_THAT(verdictOf(run("k.ll", ir(body + keep))), testing::StartsWith(verdict)) << body;
+}
+
 TEST(CheckedBuild, RejectsWhatDoesNotCompileOrVerify) {
-  EXPECT_THAT([] { run("k.cu", cuda("", "y = 1;")); },
-              testing::ThrowsMessage<Error>(HasSubstr("k.cu:3: use of undeclared identifier 'y'")));
+  EXPECT_THAT(verdictOf(run("k.cu", cuda("", "y = 1;"))),
+              HasSubstr("k.cu:3: use of undeclared identifier 'y'"));
+  EXPECT_THAT([] { run("k.cu", cuda("nothing n;", "")); },
+              testing::ThrowsMessage<Error>(HasSubstr("k.cu:1: unknown type name")));
   EXPECT_THAT([] { run("k.ll", ir("  %y = add i32 %y, 1")); },
               testing::ThrowsMessage<Error>(HasSubstr("Only PHI nodes may reference their own")));
 }
