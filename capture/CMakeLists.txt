@@ -4,6 +4,6 @@ pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET liblz4 libzstd)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(capture STATIC ${sources})
 join_by_folder(capture)
-target_link_libraries(capture PUBLIC passes oracles PRIVATE PkgConfig::COMPRESSION)
+target_link_libraries(capture PUBLIC passes oracles PRIVATE PkgConfig::COMPRESSION nlohmann_json::nlohmann_json)
 
 add_subdirectory(injected)

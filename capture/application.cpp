@@ -36,21 +36,22 @@ fs::path cuptiOfToolkit() {
   return {};
 }
 
-Command injected(const std::vector<std::string>& words, const fs::path& socket) {
-  const fs::path library = workerProgram("gpu-reduce-capture.so");
-  if (!fs::exists(library))
+constexpr const char* kLibrary = "gpu-reduce-capture.so";
+
+std::map<std::string, std::string> injected(const fs::path& socket) {
+  if (!Application::isSupported())
     throw Error(
         "this gpu-reduce was built without CUDA's cupti.h, so it cannot capture; set "
         "CUDA_HOME and build it again");
-  Command command{.words = words,
-                  .environment = {{"CUDA_INJECTION64_PATH", library},
-                                  {kSocketVariable, socket},
-                                  // Or else CuPy makes cubins, and reuses those of earlier runs.
-                                  {"CUPY_COMPILE_WITH_PTX", "1"},
-                                  {"CUPY_CACHE_IN_MEMORY", "1"}}};
+  std::map<std::string, std::string> variables{
+      {"CUDA_INJECTION64_PATH", workerProgram(kLibrary)},
+      {kSocketVariable, socket},
+      // Or else CuPy makes cubins, and reuses those of earlier runs.
+      {"CUPY_COMPILE_WITH_PTX", "1"},
+      {"CUPY_CACHE_IN_MEMORY", "1"}};
   if (const fs::path cupti = cuptiOfToolkit(); !cupti.empty())
-    command.environment[kCuptiVariable] = cupti;
-  return command;
+    variables[kCuptiVariable] = cupti;
+  return variables;
 }
 
 std::optional<PausedLaunch> greet(Descriptor socket, const std::stop_token& stop) {
@@ -79,19 +80,23 @@ std::optional<PausedLaunch> greet(Descriptor socket, const std::stop_token& stop
 
 }  // namespace
 
-Application::Application(const std::vector<std::string>& words, Streams streams)
+bool Application::isSupported() { return fs::exists(workerProgram(kLibrary)); }
+
+Application::Application(Runner runner)
     : listener_(listenAt(folder_ / "socket")),
-      child_(injected(words, folder_ / "socket"), streams) {}
+      run_(std::async(std::launch::async, std::move(runner), injected(folder_ / "socket"),
+                      stop_.get_token())) {}
 
 std::optional<PausedLaunch> Application::nextLaunch(const std::stop_token& stop) {
   for (;;) {
     throwIfStopped(stop);
-    const bool ended = child_.ended();
+    const bool ended = run_.wait_for(Seconds(0)) == std::future_status::ready;
     if (pollfd waiting{listener_.get(), POLLIN}; poll(&waiting, 1, ended ? 0 : 20) > 0) {
       Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
       if (std::optional<PausedLaunch> launch = greet(std::move(socket), stop))
         return launch;
     } else if (ended) {
+      run_.get();
       return std::nullopt;
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 #include <stop_token>
 
@@ -22,18 +23,25 @@ struct PausedLaunch : Announcement {
 /// The program is killed when this goes.
 class Application {
  public:
-  /// Throws an Error if it cannot be started.
-  Application(const std::vector<std::string>& words, Streams streams);
+  /// Runs the program to its end with these variables added, on a thread of its own.
+  using Runner = std::function<void(std::map<std::string, std::string>, const std::stop_token&)>;
 
-  /// The next launch of any of its threads and child processes; nothing once it has ended.
+  /// Whether this build has the library.
+  static bool isSupported();
+
+  /// Throws an Error if it has not.
+  explicit Application(Runner runner);
+  ~Application() { stop_.request_stop(); }
+
+  /// The next launch of any of its threads and child processes; nothing once it has ended. Throws
+  /// what the runner throws.
   std::optional<PausedLaunch> nextLaunch(const std::stop_token& stop);
-
-  Exit finish() { return child_.finish(); }
 
  private:
   TemporaryFolder folder_;
   Descriptor listener_;
-  Child child_;
+  std::stop_source stop_;
+  std::shared_future<void> run_;
 };
 
 }  // namespace gpu_reduce::capture

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fmt/core.h>
+#include <llvm/Support/MathExtras.h>
 #include <lz4.h>
 #include <re2/re2.h>
 #include <zstd.h>
@@ -12,6 +13,7 @@
 
 #include "capture/fatbin.h"
 #include "capture/protocol.h"
+#include "oracles/execution/symbols.h"
 
 namespace gpu_reduce::capture {
 namespace {
@@ -22,18 +24,6 @@ std::string_view part(std::string_view bytes, uint64_t offset, uint64_t size = -
 }
 
 std::string_view upToNul(std::string_view text) { return text.substr(0, text.find('\0')); }
-
-std::string_view sectionOf(std::string_view cubin, std::string_view name) {
-  const auto header = unpack<Elf64_Ehdr>(cubin);
-  const auto section = [&](size_t index) {
-    return unpack<Elf64_Shdr>(cubin, header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  const std::string_view names = part(cubin, section(header.e_shstrndx).sh_offset);
-  for (size_t i = 0; i < header.e_shnum; ++i)
-    if (upToNul(part(names, section(i).sh_name)) == name)
-      return part(cubin, section(i).sh_offset, section(i).sh_size);
-  return {};
-}
 
 /// With -lineinfo, ptxas keeps its input: a string for each line, without the debug directives.
 std::string ptxInLineInformation(std::string_view cubin) {
@@ -79,7 +69,7 @@ std::vector<Member> membersOf(std::string_view fatbin, unsigned architecture) {
   std::string_view rest = part(fatbin, unpack<FatbinHeader>(fatbin).headerSize);
   for (FatbinEntry entry{}; (entry = unpack<FatbinEntry>(rest)).headerSize > 0;) {
     rest = part(rest, entry.headerSize);
-    if (entry.architecture <= architecture &&
+    if (entry.architecture <= architecture && entry.kind <= FatbinEntry::kCubin &&
         (entry.kind == FatbinEntry::kPtx || entry.architecture / 10 == architecture / 10))
       members.push_back({entry, rest.substr(0, entry.paddedSize)});
     rest = part(rest, entry.paddedSize);
@@ -104,8 +94,40 @@ std::optional<std::string> findPtx(std::string_view image, std::string_view kern
   std::string text = isCubin ? ptxInCache(image, kernel, tritonCache) : std::string(upToNul(image));
   if (isCubin && text.empty())
     text = ptxInLineInformation(image);
-  const RE2 entry(R"(\.entry\s+)" + RE2::QuoteMeta(std::string(kernel)) + R"([\s({])");
+  const RE2 entry(kernel.empty()
+                      ? R"(\.version)"
+                      : R"(\.entry\s+)" + RE2::QuoteMeta(std::string(kernel)) + R"([\s({])");
   return RE2::PartialMatch(text, entry) ? std::optional(std::move(text)) : std::nullopt;
+}
+
+Blob codeIn(std::string_view image, unsigned architecture) {
+  if (unpack<FatbinHeader>(image).magic != kFatbinMagic)
+    return Blob(std::string(image.starts_with(ELFMAG) ? image : upToNul(image)));
+  std::vector<Member> members = membersOf(image, architecture);
+  std::ranges::stable_partition(
+      members, [](const Member& member) { return member.entry.kind == FatbinEntry::kCubin; });
+  return members.empty() ? Blob() : codeIn(members[0].content(), architecture);
+}
+
+std::vector<std::string> kernelsIn(std::string_view code) {
+  static const RE2 entry(R"(\.entry\s+([\w$]+))");
+  std::vector<std::string> kernels = Symbols(code).kernels;
+  re2::StringPiece rest(code.data(), code.starts_with(ELFMAG) ? 0 : code.size());
+  for (std::string name; RE2::FindAndConsume(&rest, entry, &name);)
+    kernels.push_back(name);
+  return kernels;
+}
+
+std::vector<std::string_view> fatbinsIn(std::string_view file) {
+  std::vector<std::string_view> fatbins;
+  for (std::string_view rest = sectionOf(file, kFatbinSection); !rest.empty();) {
+    const auto header = unpack<FatbinHeader>(rest);
+    const bool isOne = header.magic == kFatbinMagic && header.headerSize > 0;
+    if (isOne)
+      fatbins.push_back(rest.substr(0, header.headerSize + header.size));
+    rest = part(rest, isOne ? llvm::alignTo(fatbins.back().size(), 8) : 8);
+  }
+  return fatbins;
 }
 
 fs::path tritonCache() {

@@ -1,5 +1,6 @@
 #include "capture/kernel.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <re2/re2.h>
 
 #include "languages/ptx/parser.h"
@@ -49,8 +50,26 @@ Blob isolate(Blob text, const std::string& name) {
 }  // namespace
 
 Kernel::Kernel(Blob ptx, const std::string& name)
-    : module(ptx::parse(isolate(std::move(ptx), name), kFileName)),
-      function(*module.kernel(name)),
-      accesses(findAccesses(module)) {}
+    : module(ptx::parse(isolate(std::move(ptx), name), kFileName)), function(*module.kernel(name)) {
+  constexpr std::string_view kThroughHandles[] = {"tex",   "tld4", "txq",      "suld",     "sust",
+                                                  "sured", "suq",  "multimem", "tensormap"};
+  for (const ptx::Function& each : module.functions)
+    for (const ptx::Instruction& instruction : each.instructions)
+      if (llvm::is_contained(kThroughHandles, instruction.opcode) || instruction.has("tensor"))
+        throw Error("it has {}, and a case cannot hold textures, surfaces or tensor maps",
+                    instruction.mnemonic);
+}
+
+std::vector<std::string> Kernel::variables() const {
+  std::vector<std::string> names;
+  for (const ptx::Variable& variable : module.variables)
+    if ((variable.space == ptx::Space::Global || variable.space == ptx::Space::Const) &&
+        !variable.function && !variable.isExtern && variable.type.kind != ptx::Type::Kind::Opaque &&
+        llvm::none_of(variable.initialiser, [](const ptx::Operand& value) {
+          return value.is(ptx::Operand::Kind::Function);
+        }))
+      names.emplace_back(variable.name);
+  return names;
+}
 
 }  // namespace gpu_reduce::capture

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "capture/accesses.h"
+#include "languages/ptx/syntax.h"
 #include "reducer/case.h"
 
 namespace gpu_reduce::capture {
@@ -18,9 +18,11 @@ struct Kernel {
     return module.variables[function.parameters[position]];
   }
 
+  /// Those that hold data, and not the addresses of functions.
+  std::vector<std::string> variables() const;
+
   const ptx::Module module;
   const ptx::Function& function;
-  const std::vector<Access> accesses;
 };
 
 }  // namespace gpu_reduce::capture

@@ -4,6 +4,7 @@
 // gpu-reduce hangs up. Then the launch goes ahead.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -30,21 +31,26 @@ struct Range {
 
 /// Followed by the kernel's name, or by the reason for a Failure.
 struct Announcement {
-  enum class Kind : uint32_t { Plain, Cooperative, Clustered, InGraph, Failure };
+  enum class Kind : uint32_t { Plain, Cooperative, Clustered, Failure };
 
   Kind kind = Kind::Plain;
   Dim3 grid, block;
   uint32_t sharedBytes = 0;
   uint32_t architecture = 0;  ///< Of the device: 90 for an H100.
   uint32_t process = 0;
-  uint64_t image = 0;  ///< Tells the images of one process apart.
+  std::array<uint64_t, 3> limits{};  ///< Those that it has set: of the stack, printf and the heap.
+  uint64_t image = 0;                ///< Tells the images of one process apart.
 };
 
 /// An empty answer says that there is no such thing.
 struct Question {
   enum class Kind : uint32_t {
-    Image,       ///< What the kernel was loaded from: a fatbin, a cubin or PTX.
-    Parameter,   ///< The bytes of parameter `index`, which takes `range` of all parameters.
+    /// What the kernel was loaded from: a fatbin, a cubin or PTX. From `index` 1 on, the fatbins of
+    /// the units that it was linked from.
+    Image,
+    /// The bytes of parameter `index`, which takes `range` of all parameters. If that is empty, the
+    /// driver says what it is.
+    Parameter,
     Variable,    ///< The Range of the module's variable whose name follows.
     Allocation,  ///< The Range of the allocation that holds `range.begin`.
     Memory,      ///< The bytes in `range`, once earlier work in the stream is done.

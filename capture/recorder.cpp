@@ -1,26 +1,18 @@
 #include "capture/recorder.h"
 
-#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
-#include "capture/image.h"
-#include "capture/layouts.h"
+#include "capture/linked_ptx.h"
+#include "capture/snapshot.h"
 #include "oracles/comparison.h"
+#include "oracles/execution/symbols.h"
 #include "support/command_line.h"
 #include "support/error.h"
 
 namespace gpu_reduce::capture {
 namespace {
-
-void requirePlain(Announcement::Kind kind) {
-  using enum Announcement::Kind;
-  if (kind == InGraph)
-    throw Error("it only adds a node to a CUDA graph; run the application without graphs");
-  if (kind != Plain)
-    throw Error("a case cannot hold a {} launch", kind == Clustered ? "cluster" : "cooperative");
-}
 
 /// PTX for one architecture alone, such as sm_90a, builds for no other.
 std::string targetFor(const Kernel& kernel, unsigned architecture) {
@@ -41,60 +33,94 @@ std::string ptxasOfTriton(uint32_t process) {
   return chosen ? chosen : package + "/backends/nvidia/bin/ptxas";
 }
 
-std::shared_ptr<const Setup> withSides(Setup setup, llvm::function_ref<std::string()> ptxas) {
-  for (const auto& [side, level] : {std::pair(&setup.good, 0), {&setup.bad, 3}})
-    if (side->compile.empty() && !side->run)
-      side->compile = {fmt::format("{} -O{}", ptxas(), level)};
-  return std::make_shared<Setup>(std::move(setup));
+bool isChosen(const Side& side) { return !side.compile.empty() || side.run; }
+
+[[noreturn]] void lackPtx(unsigned architecture) {
+  throw Error(
+      "it ships without PTX for sm_{0}. Rebuild it with 'nvcc -gencode "
+      "arch=compute_{0},code=[sm_{0},compute_{0}]', with CMAKE_CUDA_ARCHITECTURES={0}, or for "
+      "PyTorch and its extensions with TORCH_CUDA_ARCH_LIST={1}.{2}+PTX; or compare it with a good "
+      "build, by --against",
+      architecture, architecture / 10, architecture % 10);
 }
 
-bool leavesTheSame(const Outcome& outcome, const Layout& layout, const Memory& after) {
-  return outcome.finished() && llvm::all_of(layout.buffers, [&](const auto& buffer) {
-           return outcome.buffers[buffer.first].flatten() == after.read(buffer.second);
-         });
+/// With -rdc, only the units from which the image was linked have PTX.
+std::optional<std::string> linkedPtxOf(const PausedLaunch& launch) try {
+  std::vector<std::string> units;
+  for (uint32_t index = 1;; ++index) {
+    const std::string fatbin = launch.ask({Question::Kind::Image, index}, {});
+    if (fatbin.empty())
+      return units.empty() ? std::nullopt
+                           : findPtx(linkPtx(units), launch.kernel, launch.architecture, {});
+    if (std::optional<std::string> text = findPtx(fatbin, "", launch.architecture, {}))
+      units.push_back(std::move(*text));
+  }
+} catch (const Error&) {
+  return std::nullopt;
 }
 
-/// Without a trace, any access may read all that was fetched.
-Footprint everything(const Snapshot& snapshot) {
-  Footprint::Site site;
-  for (const auto& [begin, region] : snapshot.memory().regions)
-    site.extents.push_back(region.range);
-  site.alsoElsewhere = true;
-  return {std::vector(snapshot.kernel().accesses.size(), site)};
+/// Empty if the code refers to anything else in its cubin but variables, or is no cubin.
+std::string_view machineCodeOf(const std::string& kernel, std::string_view cubin) {
+  const std::vector<std::string> names = symbolsCalled(kernel, Symbols(cubin).kernels);
+  return names.size() == 1 && sectionOf(cubin, ".rela.text." + names[0]).empty()
+             ? sectionOf(cubin, ".text." + names[0])
+             : "";
+}
+
+Side expecting(const Side& side, const Outcome& outcome) {
+  Expected expected{.output = outcome.output};
+  for (const auto& [position, buffer] : llvm::enumerate(outcome.buffers))
+    if (buffer.size() > 0)
+      expected.buffers[position] = Blob(buffer.flatten());
+  return {.name = side.name, .origin = side.origin, .expected = expected};
 }
 
 }  // namespace
 
-Recorder::Recorder(Setup setup, std::stop_token stop)
-    : setup_(std::move(setup)), stop_(std::move(stop)) {}
+Recorder::Recorder(Setup setup, std::optional<GoodBuild> goodBuild, std::shared_ptr<gpu::Pool> gpus,
+                   std::stop_token stop)
+    : setup_(std::move(setup)),
+      goodBuild_(std::move(goodBuild)),
+      gpus_(std::move(gpus)),
+      stop_(std::move(stop)) {}
+
+KernelHarness& Recorder::harness() {
+  return harness_ ? *harness_ : harness_.emplace(setup_, gpus_);
+}
 
 Recorder::Code& Recorder::codeOf(const PausedLaunch& launch) {
-  const auto [entry, isNew] = codes_.try_emplace({launch.process, launch.image, launch.kernel});
+  if (const auto known = codes_.find({launch.process, launch.image, launch.kernel});
+      known != codes_.end())
+    return known->second;
+  const auto [loaded, isNew] = images_.try_emplace({launch.process, launch.image});
   if (isNew)
-    if (std::optional<std::string> text =
-            findPtx(launch.ask({Question::Kind::Image}, {}), launch.kernel, launch.architecture,
-                    tritonCache()))
-      entry->second.ptx = Blob(std::move(*text));
-  return entry->second;
+    loaded->second = Blob(launch.ask({Question::Kind::Image}, {}));
+  const std::string_view image = loaded->second.view();
+
+  Code code{codeIn(image, launch.architecture)};
+  std::optional<std::string> text =
+      findPtx(image, launch.kernel, launch.architecture, tritonCache());
+  if (text || (text = linkedPtxOf(launch)))
+    code.ptx = Blob(std::move(*text));
+  if (goodBuild_ && !isChosen(setup_.good))
+    code.ofGoodBuild = goodBuild_->codeFor(launch.kernel, code.image, launch.architecture);
+  return codes_[{launch.process, launch.image, launch.kernel}] = std::move(code);
 }
 
-const Kernel& Recorder::kernelOf(const PausedLaunch& launch) {
-  Code& code = codeOf(launch);
-  if (!code.ptx)
-    throw Error(
-        "it ships without PTX for sm_{0}. Rebuild it without -rdc and with 'nvcc -gencode "
-        "arch=compute_{0},code=[sm_{0},compute_{0}]', with CMAKE_CUDA_ARCHITECTURES={0}, or for "
-        "PyTorch and its extensions with TORCH_CUDA_ARCH_LIST={1}.{2}+PTX",
-        launch.architecture, launch.architecture / 10, launch.architecture % 10);
-  if (!code.kernel)
-    code.kernel = std::make_unique<Kernel>(*code.ptx, launch.kernel);
-  return *code.kernel;
+bool Recorder::isSameInGoodBuild(const PausedLaunch& launch) {
+  if (!goodBuild_ || isChosen(setup_.bad))
+    return false;
+  const Code& code = codeOf(launch);
+  const std::string_view ours = machineCodeOf(launch.kernel, code.image.view());
+  return code.ofGoodBuild &&
+         (code.ofGoodBuild == code.image ||
+          (!ours.empty() && ours == machineCodeOf(launch.kernel, code.ofGoodBuild->view())));
 }
 
-const std::string& Recorder::choosePtxas(const PausedLaunch& launch) {
+const std::string& Recorder::choosePtxas(uint32_t process) {
   if (!ptxas_.empty())
     return ptxas_;
-  const std::string ofTriton = ptxasOfTriton(launch.process);
+  const std::string ofTriton = ptxasOfTriton(process);
   const fs::path onPath = findProgram("ptxas");
   if (onPath.empty() && ofTriton.empty())
     throw Error("ptxas is not on the PATH; add it, or name compilers with --good and --bad");
@@ -105,40 +131,75 @@ const std::string& Recorder::choosePtxas(const PausedLaunch& launch) {
   return ptxas_ = onPath.empty() ? ofTriton : "ptxas";
 }
 
-Recording Recorder::record(const PausedLaunch& launch) {
-  requirePlain(launch.kind);
-  const Kernel& kernel = kernelOf(launch);
-  const auto setup = withSides(setup_, [&] {
-    return joinCommandLine(
-        {choosePtxas(launch), "-arch=" + targetFor(kernel, launch.architecture)});
-  });
-  if (!harness_)
-    harness_.emplace(*setup);
-  const Replay replay = [&](const Case& some) {
-    return harness_->run(some, setup->good, {}, stop_);
-  };
-
-  Snapshot snapshot(kernel, launch);
-  const Footprint footprint = traceFootprint(snapshot, replay);
-  if (!footprint.failure.empty()) {
-    const Footprint whole = everything(snapshot);
-    const std::optional<Layout> layout = relocatePointers(snapshot, whole);
-    return {(layout ? *layout : translateAccesses(snapshot, whole)).draft.finish(setup),
-            {"the buffers are not trimmed, and may be incomplete: " + footprint.failure}};
-  }
-  if (const std::optional<Layout> layout = relocatePointers(snapshot, footprint))
-    if (const Case relocated = layout->draft.finish(setup);
-        leavesTheSame(replay(relocated), *layout, footprint.after))
-      return {relocated};
-  return {translateAccesses(snapshot, footprint).draft.finish(setup),
-          {"the kernel keeps the application's addresses, and each access translates its own"}};
+Case Recorder::withPtxas(const Recording& recording, Launch launch) {
+  if (!recording.kernel)
+    lackPtx(recording.architecture);
+  Setup setup = setup_;
+  for (const auto& [side, level] : {std::pair(&setup.good, "-O0"), {&setup.bad, "-O3"}})
+    if (!isChosen(*side))
+      side->compile = {joinCommandLine(
+          {choosePtxas(recording.process),
+           "-arch=" + targetFor(*recording.kernel, recording.architecture), level})};
+  return Case{{{"k.ptx", recording.kernel->module.text}}, std::move(launch)}.with(std::move(setup));
 }
 
-bool Recorder::plainlyAgree(const Case& recorded) {
-  const Outcome good = harness_->run(recorded, recorded.setup->good, {}, stop_);
-  const Attempt attempt{{.run = Seconds(1) + 50 * good.time}};
-  const Outcome bad = harness_->run(recorded, recorded.setup->bad, attempt, stop_);
-  return good.finished() && !compare(good, bad, *recorded.launch, {});
+Recording Recorder::record(const PausedLaunch& launch) {
+  if (launch.kind == Announcement::Kind::Clustered)
+    throw Error("a case cannot hold a cluster launch");
+  Code& code = codeOf(launch);
+  if (goodBuild_ && !isChosen(setup_.good) && !code.ofGoodBuild)
+    throw Error("the good build has no such kernel");
+  if (code.ptx && !code.kernel)
+    code.kernel = std::make_shared<Kernel>(*code.ptx, launch.kernel);
+
+  Recording recording{.kernel = code.kernel,
+                      .hasGoodBuild = code.ofGoodBuild.has_value(),
+                      .architecture = launch.architecture,
+                      .process = launch.process};
+  const auto replayOf = [&](const std::optional<Blob>& image, Side Setup::* side,
+                            const Attempt& attempt) -> Replay {
+    if (image)
+      return
+          [=, this](const Launch& any) { return harness().runImage(*image, any, attempt, stop_); };
+    return [=, this, ofPtx = withPtxas(recording, {})](const Launch& any) {
+      return harness().run({ofPtx.sources, any, ofPtx.setup}, *ofPtx.setup.*side, attempt, stop_);
+    };
+  };
+  recording.good = replayOf(code.ofGoodBuild, &Setup::good, {.fresh = true});
+
+  Snapshot snapshot(launch, code.kernel.get(), code.image.view());
+  do
+    recording.expected = recording.good(recording.whole = snapshot.launch());
+  while (recording.expected.ending == Outcome::Ending::Faulted &&
+         recording.expected.cause != kTrap && snapshot.widen());
+  if (recording.expected.ending == Outcome::Ending::Rejected)
+    throw Error("the good side {}", describeEnding(recording.expected));
+
+  recording.bad = replayOf(isChosen(setup_.bad) ? std::nullopt : std::optional(code.image),
+                           &Setup::bad, {{.run = Seconds(1) + 50 * recording.expected.time}});
+  return recording;
+}
+
+bool Recorder::differs(const Recording& recording) {
+  return !recording.expected.finished() ||
+         compare(recording.expected, recording.bad(recording.whole), recording.whole, {});
+}
+
+Case Recorder::caseOf(const Recording& recording) {
+  Case ofPtx = withPtxas(recording, {});
+  ofPtx.launch = layOut(recording.whole, &recording.kernel->module, recording.good, stop_);
+  return ofPtx;
+}
+
+std::optional<Case> Recorder::withRecordedResults(const Case& ofPtx,
+                                                  const Recording& recording) const {
+  Setup setup = *ofPtx.setup;
+  Side& side = recording.hasGoodBuild ? setup.good : setup.bad;
+  const Outcome outcome = (recording.hasGoodBuild ? recording.good : recording.bad)(*ofPtx.launch);
+  if (isChosen(setup_.bad) || !outcome.finished())
+    return std::nullopt;
+  side = expecting(side, outcome);
+  return ofPtx.with(std::move(setup));
 }
 
 }  // namespace gpu_reduce::capture

@@ -1,50 +1,73 @@
-// Turns paused launches into cases.
+// Replays paused launches under both sides, and turns them into cases of PTX.
 #pragma once
 
 #include <map>
 #include <memory>
-#include <tuple>
+#include <stop_token>
 
 #include "capture/application.h"
+#include "capture/good_build.h"
 #include "capture/kernel.h"
+#include "capture/layout.h"
 #include "oracles/execution/kernel_harness.h"
 
 namespace gpu_reduce::capture {
 
 struct Recording {
-  Case recorded;
-  /// What the user should know about it.
-  std::vector<std::string> notes;
+  /// With the application's addresses. See layOut().
+  Launch whole;
+  std::shared_ptr<const Kernel> kernel;  ///< Null if it ships without PTX.
+  Replay good, bad;
+  Outcome expected;           ///< What the good side makes of the whole.
+  bool hasGoodBuild = false;  ///< Whether that side is the machine code of one.
+  unsigned architecture = 0;
+  uint32_t process = 0;
 };
 
 class Recorder {
  public:
-  /// A side with neither `compile` nor `run` gets ptxas: -O0 if it is the good one, or else -O3.
-  Recorder(Setup setup, std::stop_token stop);
+  /// A side with neither `compile` nor `run` is machine code: the bad side is what the application
+  /// runs, and the good side is that of the good build, or else comes from ptxas -O0.
+  Recorder(Setup setup, std::optional<GoodBuild> goodBuild, std::shared_ptr<gpu::Pool> gpus,
+           std::stop_token stop);
 
   bool hasPtx(const PausedLaunch& launch) { return codeOf(launch).ptx.has_value(); }
 
-  /// Throws an Error that says why the launch cannot become a case.
+  /// Whether the good build has the very same machine code for it.
+  bool isSameInGoodBuild(const PausedLaunch& launch);
+
+  /// Throws an Error that says why the launch cannot be recorded.
   Recording record(const PausedLaunch& launch);
 
-  /// Whether both sides of a recorded case run to the same results, so that it needs no judge.
-  bool plainlyAgree(const Case& recorded);
+  static bool differs(const Recording& recording);
+
+  /// In place of machine code its sides have ptxas -O0 and -O3. Throws an Error if there is no PTX.
+  Case caseOf(const Recording& recording);
+
+  /// For that case, if its sides agree where the machine code does not: with what that code
+  /// computes as the expected values of a side. Nothing if the user has chosen the sides.
+  std::optional<Case> withRecordedResults(const Case& ofPtx, const Recording& recording) const;
 
  private:
   struct Code {
-    std::optional<Blob> ptx;
-    std::unique_ptr<Kernel> kernel;  ///< Made on first use.
+    Blob image;  ///< The cubin, or the PTX that the driver compiles.
+    std::optional<Blob> ptx, ofGoodBuild;
+    std::shared_ptr<const Kernel> kernel;  ///< Made on first use.
   };
 
   Code& codeOf(const PausedLaunch& launch);
-  const Kernel& kernelOf(const PausedLaunch& launch);
-  const std::string& choosePtxas(const PausedLaunch& launch);
+  Case withPtxas(const Recording& recording, Launch launch);
+  const std::string& choosePtxas(uint32_t process);
+  KernelHarness& harness();
 
   Setup setup_;
-  std::string ptxas_;
+  std::optional<GoodBuild> goodBuild_;
+  std::shared_ptr<gpu::Pool> gpus_;
   std::stop_token stop_;
+  std::string ptxas_;
   std::optional<KernelHarness> harness_;  ///< Made on first use, as it starts a process on the GPU.
-  /// By process, image and name.
+  /// By process and image; and by name too.
+  std::map<std::pair<uint32_t, uint64_t>, Blob> images_;
   std::map<std::tuple<uint32_t, uint64_t, std::string>, Code> codes_;
 };
 

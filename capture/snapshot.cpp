@@ -3,113 +3,119 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
+#include <bit>
+
+#include "oracles/execution/interpreted.h"
+#include "oracles/execution/symbols.h"
 #include "support/error.h"
 
 namespace gpu_reduce::capture {
 namespace {
 
-using enum Question::Kind;
-
-/// An allocation may be a pool of gigabytes, so it is copied in windows that grow with the need.
-constexpr uint64_t kLeastWindow = 2 << 20;
+/// An allocation may be a pool of gigabytes, so a large one is copied in windows that grow with the
+/// need. They are whole pages of the device, and a replay faults beyond them.
+constexpr uint64_t kDevicePage = 2 << 20, kSmallAllocation = 32 << 20, kLargeBuffer = 256 << 20;
 constexpr uint64_t kMostFetched = uint64_t{4} << 30;
 
-Argument scalarFor(const ptx::Variable& parameter, std::string bytes) {
-  Element type = Element::U8;
-  if (!parameter.isArray && bytes.size() <= sizeof(uint64_t))
-    type = parameter.type.kind == ptx::Type::Kind::Float
-               ? elementNamed(parameter.type.name).value_or(unsignedOf(bytes.size()))
-               : unsignedOf(bytes.size());
-  return {false, type, Blob(std::move(bytes))};
-}
-
-/// Tables of functions and the strings for printf work only where the replay's driver puts them.
-bool isData(const ptx::Module& module, const ptx::Variable& variable) {
-  if ((variable.space != ptx::Space::Global && variable.space != ptx::Space::Const) ||
-      variable.function || variable.isExtern || variable.vectorWidth > 1 ||
-      variable.type.kind == ptx::Type::Kind::Opaque)
-    return false;
-  const auto isFunction = [](const ptx::Operand& value) {
-    return value.is(ptx::Operand::Kind::Function);
-  };
-  const bool mayBeString = variable.space == ptx::Space::Global && variable.type.bits == 8 &&
-                           !variable.initialiser.empty();
-  const bool callsOut = !std::ranges::all_of(module.functions, &ptx::Function::isDefined);
-  return llvm::none_of(variable.initialiser, isFunction) && !(mayBeString && callsOut);
+/// Strings and tables of functions work only where the replay's driver puts them.
+bool isCompilers(std::string_view name) {
+  return name.starts_with("$") || name.starts_with("_$") || name.starts_with("_ZTV") ||
+         name.starts_with("__unnamed") || name.starts_with("__cudart") || name.starts_with(".") ||
+         name.starts_with("__nv_reserved");
 }
 
 }  // namespace
 
-const Memory::Region* Memory::find(uint64_t address) const {
-  const auto above = regions.upper_bound(address);
-  if (above == regions.begin())
-    return nullptr;
-  const Region& below = std::prev(above)->second;
-  return below.range.contains(address) ? &below : nullptr;
+Snapshot::Snapshot(const PausedLaunch& paused, const Kernel* kernel, std::string_view cubin)
+    : paused_(paused),
+      launch_{.kernel = paused.kernel,
+              .grid = paused.grid,
+              .block = paused.block,
+              .sharedBytes = paused.sharedBytes,
+              .isCooperative = paused.kind == Announcement::Kind::Cooperative,
+              .limits = {paused.limits[0], paused.limits[1], paused.limits[2]}},
+      reach_(kDevicePage) {
+  readParameters(kernel);
+  for (const std::string& name : kernel ? kernel->variables() : Symbols(cubin).variables)
+    if (!isCompilers(name))
+      readVariable(name);
+  for (const Argument& argument : launch_.arguments)
+    scan(argument.bytes.view(), /*isSuspicious=*/argument.bytes.size() > 4096);
+  fetch();
 }
 
-std::string Memory::read(Range range) const {
-  std::string bytes(range.size(), '\0');
-  for (const auto& [begin, region] : regions) {
-    const Range common{std::max(begin, range.begin), std::min(region.range.end, range.end)};
-    if (!common.empty())
-      region.bytes.view().copy(&bytes[common.begin - range.begin], common.size(),
-                               common.begin - begin);
-  }
-  return bytes;
-}
-
-Snapshot::Snapshot(const Kernel& kernel, const PausedLaunch& paused)
-    : kernel_(kernel),
-      paused_(paused),
-      launch_{paused.kernel, paused.grid, paused.block, paused.sharedBytes} {
-  readVariables();
-  readParameters();
-  std::vector<uint64_t> addresses;
-  addresses.reserve(pointers_.size());
-  for (const Pointer& pointer : pointers_)
-    addresses.push_back(pointer.address);
-  fetch(addresses);
-}
-
-void Snapshot::readParameters() {
+void Snapshot::readParameters(const Kernel* kernel) {
   uint64_t end = 0;
-  for (uint32_t position = 0; position < kernel_.function.parameters.size(); ++position) {
-    const ptx::Variable& parameter = kernel_.parameter(position);
+  for (uint32_t position = 0; !kernel || position < kernel->function.parameters.size();
+       ++position) {
+    const ptx::Variable parameter =
+        kernel ? kernel->parameter(position) : ptx::Variable{.elements = 0};
     // The .align of a pointer is that of its target.
     const uint64_t begin =
-        llvm::alignTo(end, parameter.isArray ? parameter.alignment : parameter.bytes());
+        kernel ? llvm::alignTo(end, parameter.isArray ? parameter.alignment : parameter.bytes())
+               : 0;
     end = begin + parameter.bytes();
-    std::string bytes = paused_.ask({Parameter, position, {begin, end}}, {});
-    if (bytes.size() != parameter.bytes())
+    std::string bytes = paused_.ask({Question::Kind::Parameter, position, {begin, end}}, {});
+    if (bytes.empty() && kernel)
       throw Error("the application passes nothing for {}", parameter.name);
-    for (size_t offset = 0; offset + sizeof(uint64_t) <= bytes.size(); offset += sizeof(uint64_t)) {
-      const auto word = unpack<uint64_t>(bytes, offset);
-      if (word >> 32 != 0 && (!allocationAt(word).empty() || !allocationAt(word - 1).empty()))
-        pointers_.push_back({position, offset, word});
-    }
-    launch_.arguments.push_back(scalarFor(parameter, std::move(bytes)));
+    if (bytes.empty())
+      return;
+    launch_.arguments.push_back(
+        scalarFor(kernel ? parameter : ptx::Variable{.isArray = !std::has_single_bit(bytes.size())},
+                  std::move(bytes)));
   }
 }
 
-void Snapshot::readVariables() {
-  for (const auto& [index, variable] : llvm::enumerate(kernel_.module.variables)) {
-    if (!isData(kernel_.module, variable))
-      continue;
-    const auto range = unpack<Range>(paused_.ask({Question::Kind::Variable}, variable.name));
-    if (range.empty() || range.size() != variable.bytes())
-      continue;
-    const Blob bytes = download(range);
-    variables_[index] = {range, bytes};
-    if (variable.space == ptx::Space::Global)
-      memory_.regions[range.begin] = {range, range, bytes};
-  }
+void Snapshot::readVariable(const std::string& name) {
+  const auto range = unpack<Range>(paused_.ask({Question::Kind::Variable}, name));
+  if (range.empty())
+    return;
+  variables_[range.begin] = launch_.arguments.size();
+  launch_.arguments.push_back({.isBuffer = true,
+                               .type = range.size() % 4 == 0 ? Element::U32 : Element::U8,
+                               .bytes = download(range),
+                               .role = Argument::Role::Variable,
+                               .variable = name});
 }
 
-Range Snapshot::allocationAt(uint64_t address) const {
-  if (const Memory::Region* region = memory_.find(address))
-    return region->allocation;
-  return unpack<Range>(paused_.ask({Allocation, 0, {address, address}}, {}));
+Range Snapshot::allocationAt(uint64_t address) {
+  constexpr size_t kMostMisses = 4096;
+  if (const auto known = allocations_.upper_bound(address);
+      known != allocations_.end() && known->second.contains(address))
+    return known->second;
+  if (emptyPages_.contains(address / kDevicePage) || emptyPages_.size() > kMostMisses)
+    return {};
+  const auto found =
+      unpack<Range>(paused_.ask({Question::Kind::Allocation, 0, {address, address}}, {}));
+  if (!found.empty())
+    allocations_[found.end] = found;
+  // Small allocations share a page, and leave gaps in it.
+  else if (const uint64_t page = llvm::alignDown(address, kDevicePage);
+           page == address || allocationAt(page).empty())
+    emptyPages_.insert(address / kDevicePage);
+  return found;
+}
+
+/// In bulk data only a word that is near a known address is worth a question.
+void Snapshot::scan(std::string_view bytes, bool isSuspicious) {
+  constexpr uint64_t kNear = uint64_t{1} << 40;
+  const uint64_t known = !pointers_.empty()   ? *pointers_.begin()
+                         : variables_.empty() ? 0
+                                              : variables_.begin()->first;
+  for (size_t offset = 0; offset + kPointerSize <= bytes.size(); offset += kPointerSize) {
+    const auto word = unpack<uint64_t>(bytes, offset);
+    const auto variable = variables_.upper_bound(word);
+    const bool isOfVariable = variable != variables_.begin() &&
+                              word - std::prev(variable)->first <=
+                                  launch_.arguments[std::prev(variable)->second].bytes.size();
+    if (word >> 32 == 0 || word >> 57 != 0 || isOfVariable ||
+        (isSuspicious && word + kNear - known > 2 * kNear))
+      continue;
+    if (!allocationAt(word).empty())
+      pointers_.insert(word);
+    else if (!allocationAt(word - 1).empty())
+      pointers_.insert(word - 1);
+  }
 }
 
 Blob Snapshot::download(Range range) const {
@@ -120,28 +126,59 @@ Blob Snapshot::download(Range range) const {
   return Blob(std::move(bytes));
 }
 
-bool Snapshot::fetch(std::span<const uint64_t> addresses) {
-  const uint64_t before = fetched_;
-  for (const uint64_t address : addresses) {
-    const Range allocation = allocationAt(address);
-    if (memory_.find(address) || allocation.empty())
-      continue;
-    const uint64_t end =
-        llvm::alignTo(address + kLeastWindow + before / addresses.size(), kLeastWindow);
-    Range window{std::max(allocation.begin, llvm::alignDown(address, kLeastWindow)),
-                 std::min(allocation.end, end)};
-    const auto above = memory_.regions.upper_bound(address);
-    if (above != memory_.regions.end())
-      window.end = std::min(window.end, above->first);
-    if (above != memory_.regions.begin())
-      window.begin = std::max(window.begin, std::prev(above)->second.range.end);
-    fetched_ += window.size();
-    if (fetched_ > kMostFetched)
-      throw Error("it reaches more than {} GiB of memory; give the application a smaller problem",
-                  kMostFetched >> 30);
-    memory_.regions[window.begin] = {window, allocation, download(window)};
+bool Snapshot::fetch() {
+  std::vector<Range> windows;
+  Range last;
+  uint64_t total = 0;
+  for (const uint64_t pointer : pointers_) {
+    const Range allocation = allocationAt(pointer);
+    const uint64_t page = llvm::alignDown(pointer, kDevicePage);
+    const bool isWhole =
+        allocation.size() <= (pointer == allocation.begin ? kLargeBuffer : kSmallAllocation);
+    const Range window =
+        isWhole ? allocation
+                : Range{std::max(allocation.begin, page - llvm::alignDown(reach_ / 8, kDevicePage)),
+                        std::min(allocation.end, page + kDevicePage + reach_)};
+    if (std::exchange(last, allocation) != allocation || window.begin > windows.back().end)
+      windows.push_back(window);
+    windows.back().end = std::max(windows.back().end, window.end);
   }
-  return fetched_ > before;
+  for (const Range window : windows)
+    total += window.size();
+  if (total > kMostFetched)
+    throw Error("it reaches more than {} GiB of memory; give the application a smaller problem",
+                kMostFetched >> 30);
+  if (llvm::equal(windows, llvm::make_first_range(memory_)))
+    return false;
+  std::map<Range, Blob> old = std::exchange(memory_, {});
+  for (const Range window : windows)
+    memory_[window] = old.contains(window) ? old[window] : download(window);
+  return true;
+}
+
+bool Snapshot::widen() {
+  bool hasMore = false;
+  for (std::set<Range> scanned; scanned.size() < memory_.size(); hasMore |= fetch()) {
+    for (const auto& [window, bytes] : memory_)
+      if (scanned.insert(window).second)
+        scan(bytes.view(), /*isSuspicious=*/true);
+  }
+  if (hasMore)
+    return true;
+  reach_ *= 8;
+  return fetch();
+}
+
+Launch Snapshot::launch() const {
+  Launch launch = launch_;
+  for (const auto& [window, bytes] : memory_)
+    launch.arguments.push_back({.isBuffer = true,
+                                .type = window.size() % 4 == 0 ? Element::U32 : Element::U8,
+                                .bytes = bytes,
+                                .role = Argument::Role::Memory,
+                                .address = window.begin});
+  launch.findPointers(variables_);
+  return launch;
 }
 
 }  // namespace gpu_reduce::capture

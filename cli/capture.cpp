@@ -1,29 +1,25 @@
 // gpu-reduce capture: records a launch of a running application as a case.
-#include <llvm/Demangle/Demangle.h>
-#include <re2/re2.h>
+#include <llvm/ADT/STLExtras.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <set>
-
-#include "capture/recorder.h"
+#include "capture/narrowing.h"
+#include "capture/project.h"
+#include "capture/scan.h"
 #include "cli/json.h"
 #include "cli/options.h"
 #include "cli/summary.h"
 #include "oracles/toolchain/needs.h"
 #include "oracles/toolchain/pasted.h"
 #include "reducer/case_writer.h"
+#include "support/cancellation.h"
 #include "support/error.h"
 #include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
 namespace {
 
-using gpu_reduce::capture::Application;
-using gpu_reduce::capture::PausedLaunch;
-using gpu_reduce::capture::Recorder;
-using gpu_reduce::capture::Recording;
+using namespace gpu_reduce::capture;
 
 constexpr std::string_view kUsage =
     "capture [-o DIR] [--list] [--kernel REGEX] [--launch N] [--first-mismatch] -- PROGRAM ARGS";
@@ -35,64 +31,27 @@ std::vector<Option> ownOptions() {
       {"kernel", "REGEX", "consider only kernels whose name, mangled or not, has this pattern"},
       {"launch", "N", "take the launch that --list gives this number; the default is the first"},
       {"first-mismatch", nullptr, "replay each launch, and take the first whose sides differ"},
+      {"against", "PATH", "the good side is the same kernel in this executable, library or folder"},
+      {"project", "DIR", "make a case of the source, by the builds' compile_commands.json"},
       {"good", "COMMAND", "the good side's compiler, in place of ptxas -O0"},
-      {"bad", "COMMAND", "the bad side's compiler, in place of ptxas -O3"},
+      {"bad", "COMMAND", "the bad side's compiler, in place of the code that the application runs"},
   };
 }
 
-struct Numbered : PausedLaunch {
-  uint64_t number = 0;
-
-  /// Templates make names of thousands of characters.
-  std::string name() const {
-    constexpr size_t kLongest = 100;
-    const std::string full = llvm::demangle(kernel);
-    return full.size() > kLongest ? full.substr(0, kLongest) + "..." : full;
-  }
-  std::string title() const { return fmt::format("launch {} ({})", number, name()); }
-};
-
-/// The launches of the application that --kernel lets through, numbered from 1.
-class Launches {
- public:
-  Launches(const Options& options, const Words& program, std::stop_token stop)
-      : pattern_(options.text("kernel").value_or(""), RE2::Quiet), stop_(std::move(stop)) {
-    if (!pattern_.ok())
-      throw Error("--kernel is no regular expression: {}", pattern_.error());
-    // In its own process group it would be stopped for reading from a terminal.
-    application_.emplace(
-        program, Streams{isatty(STDIN_FILENO) ? -1 : STDIN_FILENO,
-                         options.has("list") ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO});
-  }
-
-  /// Throws an Error if the application ends without any.
-  std::optional<Numbered> next() {
-    while (std::optional<PausedLaunch> launch = application_->nextLaunch(stop_)) {
-      ++seen_;
-      if (RE2::PartialMatch(launch->kernel, pattern_) ||
-          RE2::PartialMatch(llvm::demangle(launch->kernel), pattern_))
-        return Numbered{std::move(*launch), ++count_};
-    }
-    if (const Exit exit = application_->finish(); exit.signal != 0)
+Application::Runner runnerOf(const Words& program, const Options& options) {
+  // In its own process group it would be stopped for reading from a terminal.
+  const Streams streams{isatty(STDIN_FILENO) ? -1 : STDIN_FILENO,
+                        options.has("list") ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO};
+  return [=](Environment variables, const std::stop_token& stop) {
+    Child child({program, {}, std::move(variables)}, streams);
+    while (!child.ended(Seconds(0.01)))
+      throwIfStopped(stop);
+    if (const Exit exit = child.finish(); exit.signal != 0)
       spdlog::warn("the application was ended by signal {}", exit.signal);
     else if (exit.code != 0)
       spdlog::warn("the application exited with status {}", exit.code);
-    if (seen_ == 0)
-      throw Error("the application launched no kernel; check that it runs on this machine's GPU");
-    if (count_ == 0)
-      throw Error("--kernel matches none of the {} launches; see them with --list", seen_);
-    return std::nullopt;
-  }
-
-  uint64_t count() const { return count_; }
-  void endApplication() { application_.reset(); }
-
- private:
-  RE2 pattern_;
-  std::stop_token stop_;
-  std::optional<Application> application_;
-  uint64_t seen_ = 0, count_ = 0;
-};
+  };
+}
 
 Setup sidesOf(const Options& options) {
   Setup setup{.launchOrigin = "the captured launch"};
@@ -110,8 +69,7 @@ fs::path folderFor(const Options& options, const Words& program) {
   return newFolder(fs::path(program[0]).stem().native() + ".captured");
 }
 
-void save(const Recording& recording, const std::string& result, OutputFolder& folder) {
-  const Case& recorded = recording.recorded;
+void save(const Case& recorded, const std::string& result, OutputFolder& folder) {
   Reads reads;
   if (Site(recorded).isWatched)
     for (const Side* side : {&recorded.setup->good, &recorded.setup->bad})
@@ -119,8 +77,9 @@ void save(const Recording& recording, const std::string& result, OutputFolder& f
   Files files = filesOf(withOnly(recorded, reads, LookedAt::Dropped));
   files["result.json"] = {Blob(result)};
   folder.write(OutputFolder::Part::Result, files);
-  for (const std::string& note : recording.notes)
-    spdlog::info("note: {}", note);
+  if (llvm::any_of(recorded.launch->arguments,
+                   [](const Argument& any) { return any.address != 0; }))
+    spdlog::info("note: the buffers keep the application's addresses");
   spdlog::info("wrote {}", fs::proximate(folder.path()).native());
 }
 
@@ -138,15 +97,50 @@ int list(Launches& launches, Recorder& recorder) {
   return 0;
 }
 
-Recording recordOne(Launches& launches, Recorder& recorder, uint64_t number) {
+/// What becomes of a recording.
+struct Cases {
+  Recorder& recorder;
+  std::optional<Project> project;
+  JudgeOptions judging;
+  std::stop_token stop;
+
+  Narrowed ofSource(const Recording& recording) const {
+    return withLaunch(
+        project->unitWith(recording.whole.kernel, static_cast<int>(recording.architecture), stop),
+        recording, judging, stop);
+  }
+
+  /// The first that does not agree: of the source, of the PTX, or of that with recorded results.
+  std::pair<Case, Judgement> judged(const Numbered& launch, const Recording& recording) const;
+};
+
+std::pair<Case, Judgement> Cases::judged(const Numbered& launch, const Recording& recording) const {
+  try {
+    if (const std::optional<Narrowed> source =
+            project ? std::optional(ofSource(recording)) : std::nullopt;
+        source && (source->judge->latest().verdict != Verdict::Agree || !recording.kernel))
+      return {source->kernel, source->judge->latest()};
+  } catch (const Error& error) {
+    spdlog::info("there is no case of the source for {}: {}", launch.title(), error.what());
+  }
+  const Case ofPtx = recorder.caseOf(recording);
+  const Judgement judgement = Judge(ofPtx, judging).judge(stop);
+  const std::optional<Case> recorded = judgement.verdict == Verdict::Agree
+                                           ? recorder.withRecordedResults(ofPtx, recording)
+                                           : std::nullopt;
+  return recorded ? std::pair(*recorded, Judge(*recorded, judging).judge(stop))
+                  : std::pair(ofPtx, judgement);
+}
+
+Case recordOne(Launches& launches, const Cases& cases, uint64_t number) {
   while (const std::optional<Numbered> launch = launches.next()) {
     if (launch->number < number)
       continue;
     try {
-      Recording recording = recorder.record(*launch);
+      const Recording recording = cases.recorder.record(*launch);
       spdlog::info("recorded {}", launch->title());
       launches.endApplication();
-      return recording;
+      return cases.project ? cases.ofSource(recording).kernel : cases.recorder.caseOf(recording);
     } catch (const Error& error) {
       throw Error("cannot record {}: {}", launch->title(), error.what());
     }
@@ -154,55 +148,55 @@ Recording recordOne(Launches& launches, Recorder& recorder, uint64_t number) {
   throw Error("there is no launch {}, only {}; see them with --list", number, launches.count());
 }
 
-/// Says why launches are passed over: once for each kernel, and at length once for each reason.
-class Skips {
- public:
-  void add(const Numbered& launch, const std::string& reason) {
-    ++count_;
-    if (kernels_.insert(launch.kernel).second)
-      spdlog::info("skipped {}: {}", launch.title(),
-                   reasons_.insert(reason).second ? reason : reason.substr(0, reason.find(". ")));
-  }
-  uint64_t count() const { return count_; }
+/// For a kernel of which there is only machine code.
+int name(const Scan::Suspect& suspect) {
+  const Recording& recording = suspect.recording;
+  const Outcome actual = recording.bad(recording.whole);
+  const Trial trial{recording.expected, actual,
+                    compare(recording.expected, actual, recording.whole, {})};
+  fmt::print("{} is the first whose results differ between the builds: {}\n",
+             suspect.launch.title(), trial.describe());
+  spdlog::info(
+      "It has no PTX, so there is no case, and nothing rules out rounding or a bug of the kernel. "
+      "Add --project for a case of "
+      "its source, or look further with --launch {}.",
+      suspect.launch.number + 1);
+  return 0;
+}
 
- private:
-  std::set<std::string> kernels_, reasons_;
-  uint64_t count_ = 0;
-};
-
-int saveFirstMismatch(Launches& launches, Recorder& recorder, uint64_t first, OutputFolder& folder,
-                      const std::stop_token& stop) {
-  Skips skips;
-  uint64_t agreeing = 0;
-  while (const std::optional<Numbered> launch = launches.next()) {
-    if (launch->number < first)
-      continue;
-    Recording recording;
-    Judgement judgement{.verdict = Verdict::Agree};
-    try {
-      recording = recorder.record(*launch);
-      if (!recorder.plainlyAgree(recording.recorded))
-        judgement = Judge(recording.recorded).judge(stop);
-    } catch (const Error& error) {
-      judgement = {.message = error.what()};
+int saveFirstMismatch(Launches& launches, const Cases& cases, uint64_t first,
+                      OutputFolder& folder) {
+  Scan scan(launches, cases.recorder, first);
+  while (const std::optional<Scan::Suspect> suspect = scan.next()) {
+    const auto& [launch, recording] = *suspect;
+    if (!recording.kernel && !cases.project && recording.expected.finished()) {
+      launches.endApplication();
+      return name(*suspect);
     }
+    std::pair<Case, Judgement> judged;
+    try {
+      judged = cases.judged(launch, recording);
+    } catch (const Error& error) {
+      judged.second.message = error.what();
+    }
+    const auto& [recorded, judgement] = judged;
     if (judgement.verdict == Verdict::Mismatch) {
       launches.endApplication();
-      spdlog::info("recorded {}, after {} that agree and {} skipped", launch->title(), agreeing,
-                   skips.count());
+      spdlog::info("recorded {}, after {} that agree and {} skipped", launch.title(),
+                   scan.agreeing(), scan.skipped());
       fmt::print("{}", summarise(judgement));
-      save(recording, toJson(judgement), folder);
+      save(recorded, toJson(judgement), folder);
       return 0;
     }
     if (judgement.verdict == Verdict::Agree)
-      ++agreeing;
+      scan.acquit();
     else
-      skips.add(*launch, judgement.message);
+      scan.skip(launch, judgement.message);
   }
-  if (agreeing == 0)
+  if (scan.agreeing() == 0)
     throw Error("none of the {} launches could be compared", launches.count());
-  spdlog::info("no mismatch: the sides agree on {} launches, and {} were skipped", agreeing,
-               skips.count());
+  spdlog::info("no mismatch: the sides agree on {} launches, and {} were skipped", scan.agreeing(),
+               scan.skipped());
   return static_cast<int>(Verdict::Agree);
 }
 
@@ -219,13 +213,20 @@ int capture(const Words& words, const std::stop_token& interrupt) {
   if (!options.has("list"))  // It refuses a folder now, rather than after a long run.
     folder.requireRoom(OutputFolder::Part::Result, {"case.toml", "result.json", "k.ptx"});
 
-  Recorder recorder(sidesOf(options), interrupt);
-  Launches launches(options, program, interrupt);
+  const std::optional<fs::path> against = options.text("against");
+  const JudgeOptions judging;
+  Recorder recorder(sidesOf(options),
+                    against ? std::optional(GoodBuild::at(*against)) : std::nullopt, judging.gpus,
+                    interrupt);
+  Cases cases{recorder, std::nullopt, judging, interrupt};
+  if (const std::optional<std::string> project = options.text("project"))
+    cases.project.emplace(*project, program[0], against);
+  Launches launches(options.text("kernel").value_or(""), runnerOf(program, options), interrupt);
   if (options.has("list"))
     return list(launches, recorder);
   if (options.has("first-mismatch"))
-    return saveFirstMismatch(launches, recorder, number, folder, interrupt);
-  save(recordOne(launches, recorder, number), /*result=*/"{}\n", folder);
+    return saveFirstMismatch(launches, cases, number, folder);
+  save(recordOne(launches, cases, number), /*result=*/"{}\n", folder);
   return 0;
 }
 

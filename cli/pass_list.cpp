@@ -3,6 +3,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <spdlog/spdlog.h>
 
+#include "capture/narrowing.h"
+#include "oracles/trim/slice.h"
 #include "oracles/trim/trimmer.h"
 
 namespace gpu_reduce::cli {
@@ -10,6 +12,8 @@ namespace gpu_reduce::cli {
 PassList passesFor(const Case& subject, const Language& language) {
   PassList passes = {
       {kCleanUp, "Remove what an edit has left without a use"},
+      {capture::kNarrow, "Go on with the first launch of a CUDA program whose results differ"},
+      {kSlice, "Replace a CUDA kernel, with its libraries, by the same in plain C"},
       {kTidy, "Format the result"},
       {kTrim, "Remove the build, and the flags, variables and files that are not needed"}};
   for (const Pass& pass : language.passes(subject, {}))

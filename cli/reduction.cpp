@@ -10,8 +10,11 @@
 #include "cli/summary.h"
 #include "oracles/judge/stricter.h"
 #include "oracles/toolchain/descent.h"
+#include "oracles/trim/slice.h"
 #include "passes/table.h"
+#include "passes/text/tokens.h"
 #include "reducer/case_writer.h"
+#include "reducer/keep.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 
@@ -78,6 +81,11 @@ Judgement Reduction::judge() {
   const Deadline patience(settings_.start, limit ? *limit + kGrace : limit, settings_.interrupt);
   try {
     best_ = takeIn(stated_, settings_.judging, patience.token());
+    if (mayTake(capture::kNarrow) && capture::mayNarrow(best_) &&
+        capture::mayCapture(best_, settings_.judging, patience.token()))
+      narrowTo(capture::narrowByCapture(best_, settings_.judging, patience.token()));
+    if (judge_)
+      return judge_->latest();
     judge_ = std::make_unique<Judge>(best_, settings_.judging);
     return judge_->judge(patience.token());
   } catch (const Cancelled&) {
@@ -112,8 +120,10 @@ bool Reduction::shed() {
   if (!found.judge)
     return false;
   achievement_.tests += found.tests;
-  achievement_.unit = language->unit();
-  achievement_.original = Size(language->measure(best_), best_);
+  if (!std::exchange(isMeasured_, true)) {
+    achievement_.unit = language->unit();
+    achievement_.original = Size(language->measure(best_), best_);
+  }
   judge_ = found.judge;
   best_ = found.defined;
   shed_ = {Note::Kind::Remark,
@@ -208,7 +218,9 @@ double Reduction::grace() const { return std::min(*settings_.timeLimit / 10, kMo
 bool Reduction::moveTo(const Case& other) {
   auto judge = std::make_unique<Judge>(other, settings_.judging);
   const Judgement before = judge_->latest(), after = judge->judge(settings_.interrupt);
-  if (after.verdict != before.verdict || after.rule != before.rule || !after.obstacle.empty())
+  if (after.verdict != before.verdict || after.rule != before.rule || !after.obstacle.empty() ||
+      !keepsBlame(before.suspect, after.suspect) ||
+      !Symptom(judge_->trialOfOriginal()).endsAlike(judge->trialOfOriginal().bad))
     return false;
   judge_ = std::move(judge);
   best_ = other;
@@ -266,7 +278,7 @@ void Reduction::searchAndConfirm(const std::optional<Case>& earlier, bool isFirs
 }
 
 bool Reduction::leaveBuild() {
-  if (settings_.removedPasses.contains(kTrim))
+  if (!mayTake(kTrim))
     return false;
   const bool wasProject = isProject(best_);
   best_ = trimmer().plainest(best_, settings_.interrupt);
@@ -275,13 +287,80 @@ bool Reduction::leaveBuild() {
   return wasProject && !isProject(best_);
 }
 
+/// To parse a whole project for that would take long.
+void Reduction::measureOriginal() {
+  if (std::exchange(isMeasured_, true))
+    return;
+  CodeSize size;
+  for (const Source& source : best_.sources)
+    size.units += text::tokenize(source).code.size();
+  achievement_.unit = languageOf(best_)->unit();
+  achievement_.original = Size(size, best_);
+}
+
+void Reduction::narrowTo(const std::optional<capture::Narrowed>& narrowed) {
+  if (!narrowed)
+    return;
+  measureOriginal();
+  best_ = narrowed->kernel;
+  judge_ = narrowed->judge;
+  isNarrowed_ = true;
+}
+
+bool Reduction::slice(bool unrolls, bool onlyOfLibrary) {
+  if (!mayTake(kSlice) || !best_.launch || !best_.sources[0].is(Lang::Cuda) ||
+      !KeptRegions(best_).empty() || judge_->latest().verdict != Verdict::Mismatch ||
+      best_.setup->good.expected || best_.setup->bad.expected)
+    return false;
+  std::string reason = "the bug does not show in it";
+  try {
+    const KernelSlice found = sliceOf(best_, unrolls, settings_.interrupt);
+    if (onlyOfLibrary && !found.hasLibraryCode)
+      return false;
+    measureOriginal();
+    spdlog::debug("the slice:\n{}", found.sliced.sources[0].text.view());
+    if (moveTo(found.sliced))
+      return true;
+  } catch (const Error& error) {
+    reason = error.what();
+  }
+  if (!unrolls)
+    return slice(/*unrolls=*/true, onlyOfLibrary);
+  spdlog::info("going on without a slice of the kernel: {}", reason);
+  return false;
+}
+
+void Reduction::dissolve() {
+  const Case before = best_;
+  const std::shared_ptr<Judge> judge = judge_;
+  const Size size = achievement_.best;
+  if (deadline_.token().stop_requested() || !hasStructure(best_) ||
+      !slice(/*unrolls=*/true, /*onlyOfLibrary=*/false))
+    return;
+  searchAndConfirm(std::nullopt, /*isFirst=*/false);
+  if (achievement_.best.units < size.units && judge_->latest().validity >= judge->latest().validity)
+    return;
+  best_ = before;
+  judge_ = judge;
+}
+
 void Reduction::shrink() {
+  if (mayTake(capture::kNarrow) && capture::mayNarrow(best_) &&
+      judge_->latest().verdict == Verdict::Mismatch) {
+    if (!capture::mayCapture(best_, settings_.judging, settings_.interrupt))
+      narrowTo(capture::narrowWithStandIn(best_, *judge_, settings_.judging, settings_.interrupt));
+    if (!isNarrowed_)
+      spdlog::info("no one launch shows the bug, so the whole program is reduced");
+  }
   if (!leaveBuild() && isProject(best_))
     spdlog::info("no plain command shows the bug yet, so the build stays");
+  const Case unsliced = best_;
+  const bool isSliced = slice(/*unrolls=*/false, /*onlyOfLibrary=*/!isNarrowed_);
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
   if (!shed_)
-    original_ = best_;
-  searchAndConfirm(resume(), /*isFirst=*/!shed_);
+    original_ = isSliced ? unsliced : best_;
+  searchAndConfirm(resume(), /*isFirst=*/!std::exchange(isMeasured_, true));
+  dissolve();
   if (isProject(best_) && !settings_.interrupt.stop_requested() && leaveBuild())
     searchAndConfirm(std::nullopt, /*isFirst=*/false);
   trim();
@@ -290,7 +369,7 @@ void Reduction::shrink() {
 void Reduction::trim() {
   achievement_.complete = !deadline_.token().stop_requested();
   const Clock::time_point now = Clock::now();
-  if (!settings_.removedPasses.contains(kTrim)) {
+  if (mayTake(kTrim)) {
     const std::optional<double>& limit = settings_.timeLimit;
     const double spent = Seconds(now - settings_.start).count();
     const Deadline trimming(now, limit ? std::max(*limit - spent, 0.0) + kMostGrace : limit,

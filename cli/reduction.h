@@ -4,6 +4,7 @@
 #include <functional>
 #include <thread>
 
+#include "capture/narrowing.h"
 #include "cli/json.h"
 #include "cli/progress.h"
 #include "oracles/judge/audit.h"
@@ -46,7 +47,8 @@ class Reduction {
 
   Reduction(Case stated, OutputFolder& folder, Settings settings);
 
-  /// Only a judged case is worth writing, so this may pass the time limit by half a minute.
+  /// Of a CUDA program on this machine's GPU, it judges the first launch that differs, if there is
+  /// one. Only a judged case is worth writing, so this may pass the time limit by half a minute.
   Judgement judge();
   /// For an undefined original: looks for a smaller case that shows its mismatch without any
   /// finding, and goes on from that. Says whether there is one.
@@ -69,6 +71,15 @@ class Reduction {
 
  private:
   Trimmer trimmer();
+  bool mayTake(std::string_view step) const { return !settings_.removedPasses.contains(step); }
+  /// Notes the size of the original, before a step that the search does not count.
+  void measureOriginal();
+  /// Goes on from a launch of the program, if there is one.
+  void narrowTo(const std::optional<capture::Narrowed>& narrowed);
+  /// Goes on from a slice of a kernel in CUDA, if that shows the bug. Says whether it does.
+  bool slice(bool unrolls, bool onlyOfLibrary);
+  /// For a result that still has C++ in it: reduces its slice, and keeps the smaller.
+  void dissolve();
   /// Says whether the best case has just left its build behind.
   bool leaveBuild();
   /// From `earlier` if there is one, and else from the best case.
@@ -93,6 +104,7 @@ class Reduction {
   std::shared_ptr<Judge> judge_;
   std::optional<Note> shed_;  ///< On the finding of the original, if the result has lost one.
   Case original_, best_;
+  bool isNarrowed_ = false, isMeasured_ = false;
   std::mutex counting_;
   Achievement achievement_;
 };

@@ -51,9 +51,22 @@ std::string linesOnlyIn(std::string_view side, llvm::StringRef own, llvm::String
   return text;
 }
 
+std::string describeRole(const Argument& argument) {
+  std::string text = argument.role == Argument::Role::Variable
+                         ? ", in the variable " + argument.variable
+                     : argument.role == Argument::Role::Memory ? ", which is no parameter"
+                                                               : "";
+  if (!argument.pointers.empty() && !argument.isPointer())
+    text += fmt::format(", with {} pointers", argument.pointers.size());
+  return text;
+}
+
 std::string describe(const Argument& argument) {
   const std::string_view type = nameOf(argument.type), bytes = argument.bytes.view();
   const size_t step = bytesOf(argument.type), count = (bytes.size() + step - 1) / step;
+  if (argument.isPointer())
+    return fmt::format("the address of arg{} + {}", argument.pointers[0].target,
+                       argument.pointers[0].addend);
   if (argument.isBuffer && argument.bytes.allZeros())
     return fmt::format("{}[{}] of zeros", type, count);
   std::vector<std::string> values;
@@ -108,7 +121,8 @@ std::string summarise(const Case& reproducer) {
     text +=
         launch->sharedBytes > 0 ? fmt::format(", {} shared bytes\n", launch->sharedBytes) : "\n";
     for (size_t i = 0; i < launch->arguments.size(); ++i)
-      text += fmt::format("  arg{}: {}\n", i, describe(launch->arguments[i]));
+      text += fmt::format("  arg{}: {}{}\n", i, describe(launch->arguments[i]),
+                          describeRole(launch->arguments[i]));
   }
   return text;
 }

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "reducer/case_table.h"
-#include "reducer/npy.h"
+#include "reducer/launch_reader.h"
 #include "reducer/paths.h"
 #include "reducer/privacy.h"
 #include "reducer/tree_reader.h"
@@ -14,43 +14,6 @@
 
 namespace gpu_reduce {
 namespace {
-
-constexpr uint64_t kThreadLimit = uint64_t{1} << 40;
-
-Dim3 readExtent(const Field& field, Dim3 most) {
-  const std::vector<Field> parts = field.list();
-  if (parts.empty() || parts.size() > 3)
-    field.fail(fmt::format("'{}' must be a number, or a list of one to three", field.name()));
-  const auto part = [&](size_t i, uint32_t limit) -> uint32_t {
-    return i < parts.size() ? parts[i].count(1, limit) : 1;
-  };
-  return {part(0, most.x), part(1, most.y), part(2, most.z)};
-}
-
-Argument readScalar(const Field& field, Element type) {
-  const toml::node& node = field.node();
-  std::string text;
-  if (node.is_integer())
-    text = fmt::to_string(node.as_integer()->get());
-  else if (node.is_floating_point())
-    text = fmt::to_string(node.as_floating_point()->get());
-  else
-    text = field.string();
-  const bool exact = node.is_string() && !text.starts_with('-');
-  const std::optional<uint64_t> bits = parseElement(exact ? unsignedOf(bytesOf(type)) : type, text);
-  if (!bits)
-    field.fail(fmt::format("{} is no {}; give a number in its range, or its bits as in \"0x1f\"",
-                           text, nameOf(type)));
-  return Argument::scalar(*bits, type);
-}
-
-Argument readStruct(const Field& field) {
-  std::string bytes;
-  if (const std::string digits = field.string();
-      digits.empty() || digits.size() % 2 != 0 || !llvm::tryGetFromHex(digits, bytes))
-    field.fail("'bytes' must be two hexadecimal digits for each byte, as in \"01ff\"");
-  return {.type = Element::U8, .bytes = Blob(bytes)};
-}
 
 Device readDevice(const Field& field) {
   for (const Device device : {Device::Gpu, Device::Interpreter, Device::Host})
@@ -70,9 +33,6 @@ class CaseReader {
  private:
   void readDirectory(const Field& field);
   std::vector<Source> readSources(const Field& root);
-  Launch readLaunch(const Field& table);
-  Argument readArgument(const Field& table);
-  Argument readBuffer(const Field& file);
   void readProgram(const Field& table);
   void readSide(const Field& root, Side& side);
   Expected readExpected(const Field& field);
@@ -96,7 +56,8 @@ Case CaseReader::read() {
     readDirectory(*directory);
   Case result{.sources = readSources(root)};
   if (const auto launch = root.find("launch")) {
-    result.launch = readLaunch(*launch);
+    result.launch = readLaunch(*launch, tree_);
+    setup_.launchOrigin = launch->find("args").value_or(*launch).origin();
     // The first source holds the kernel.
     std::ranges::stable_partition(result.sources,
                                   [](const Source& any) { return !any.kind->isHeader; });
@@ -137,74 +98,6 @@ std::vector<Source> CaseReader::readSources(const Field& root) {
     list.value_or(root).fail("there is nothing to shrink; add sources = [\"k.ptx\"]");
   addProjectFiles(filesBelow(setup_.folder), setup_);
   return {};
-}
-
-Launch CaseReader::readLaunch(const Field& table) {
-  table.allowOnly({"kernel", "grid", "block", "shared", "args"});
-  Launch launch;
-  if (const auto kernel = table.find("kernel"))
-    launch.kernel = kernel->string();
-  if (const auto grid = table.find("grid"))
-    launch.grid = readExtent(*grid, {INT32_MAX, 65535, 65535});
-  const std::optional<Field> block = table.find("block");
-  if (!block)
-    table.fail("the launch has no block size; add block = 64, or --block 64");
-  launch.block = readExtent(*block, {1024, 1024, 64});
-  if (launch.block.volume() > 1024)
-    block->fail("a block may have at most 1024 threads; move some to the grid");
-  if (launch.grid.volume() > kThreadLimit / launch.block.volume())
-    table.find("grid")->fail("a launch may have at most 2^40 threads; use a smaller grid");
-  if (const auto shared = table.find("shared"))
-    launch.sharedBytes = shared->count(0, 1 << 20);
-
-  const std::optional<Field> arguments = table.find("args");
-  setup_.launchOrigin = arguments.value_or(table).origin();
-  for (const Field& argument : arguments ? arguments->list() : std::vector<Field>())
-    launch.arguments.push_back(readArgument(argument));
-  return launch;
-}
-
-Argument CaseReader::readArgument(const Field& table) {
-  std::vector<std::string_view> keys = {"file", "zeros", "bytes", "type"};
-  std::ranges::copy(elementNames(), std::back_inserter(keys));
-  table.allowOnly(keys);
-
-  std::vector<Field> entries = table.entries();
-  std::erase_if(entries, [](const Field& entry) { return entry.name() == "type"; });
-  if (entries.size() != 1)
-    table.fail("an argument is one of { file = ... }, { zeros = ... } or a scalar { i32 = ... }");
-  const Field& value = entries[0];
-
-  Argument argument;
-  if (value.name() == "file")
-    argument = readBuffer(value);
-  else if (value.name() == "zeros")
-    argument = Argument::buffer(Blob::zeros(value.count(0, kBufferLimit)), Element::U32);
-  else if (value.name() == "bytes")
-    argument = readStruct(value);
-  else
-    argument = readScalar(value, *elementNamed(value.name()));
-
-  if (const auto type = table.find("type")) {
-    if (!argument.isBuffer)
-      type->fail("only a buffer has a 'type'; remove it");
-    if (!elementNamed(type->string()))
-      type->fail(fmt::format("'type' must be one of {}", llvm::join(elementNames(), ", ")));
-    argument.type = *elementNamed(type->string());
-  }
-  return argument;
-}
-
-Argument CaseReader::readBuffer(const Field& file) {
-  const fs::path path = tree_.pathIn(file);
-  const Blob bytes(tree_.load(file, path, kBufferLimit));
-  if (!llvm::StringRef(path.native()).ends_with_insensitive(".npy"))
-    return Argument::buffer(bytes, Element::U32);
-  try {
-    return parseNpy(bytes);
-  } catch (const Error& error) {
-    file.fail(fmt::format("cannot use {}: {}", path.native(), error.what()));
-  }
 }
 
 void CaseReader::readProgram(const Field& table) {

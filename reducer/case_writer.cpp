@@ -45,6 +45,22 @@ std::string describe(Dim3 extent) {
   return extent.y != 1 ? fmt::format("[{}, {}]", extent.x, extent.y) : fmt::to_string(extent.x);
 }
 
+/// The keys beside the one that gives the bytes, each with a comma in front.
+std::string describeRest(const Argument& argument) {
+  std::string text;
+  if (argument.isBuffer && argument.type != Element::U32)
+    text += fmt::format(", type = \"{}\"", nameOf(argument.type));
+  if (argument.role == Argument::Role::Variable)
+    text += ", name = " + quote(argument.variable);
+  if (argument.address != 0)
+    text += fmt::format(", address = {:#x}", argument.address);
+  Words pointers;
+  for (const auto& [offset, target, addend] : argument.pointers)
+    pointers.push_back(fmt::format("{{ at = {}, to = \"arg{}\"{} }}", offset, target,
+                                   addend != 0 ? fmt::format(", plus = {}", addend) : ""));
+  return pointers.empty() ? text : text + ", pointers = [" + llvm::join(pointers, ", ") + "]";
+}
+
 std::string describe(const Argument& argument, size_t position, Files& files) {
   const std::string_view type = nameOf(argument.type);
   const Blob& bytes = argument.bytes;
@@ -52,11 +68,14 @@ std::string describe(const Argument& argument, size_t position, Files& files) {
     const std::string content =
         bytes.allZeros() ? fmt::format("zeros = {}", bytes.size())
                          : "file = " + quote(add(files, fmt::format("in{}.bin", position), bytes));
-    return argument.type == Element::U32 ? fmt::format("{{ {} }},", content)
-                                         : fmt::format("{{ {}, type = \"{}\" }},", content, type);
+    return fmt::format("{{ {}{} }},", content, describeRest(argument));
   }
-  if (bytes.size() != bytesOf(argument.type))
-    return fmt::format("{{ bytes = \"{}\" }},", llvm::toHex(bytes.view(), /*LowerCase=*/true));
+  if (argument.isPointer() && argument.type == Element::U64 && bytes.allZeros())
+    return fmt::format("{{ pointer = \"arg{}\", plus = {} }},", argument.pointers[0].target,
+                       argument.pointers[0].addend);
+  if (bytes.size() != bytesOf(argument.type) || !argument.pointers.empty())
+    return fmt::format("{{ bytes = \"{}\"{} }},", llvm::toHex(bytes.view(), /*LowerCase=*/true),
+                       describeRest(argument));
   const uint64_t bits = toBits(bytes.view());
   const std::string value = formatElement(argument.type, bits);
   if (isFloat(argument.type))
@@ -65,16 +84,31 @@ std::string describe(const Argument& argument, size_t position, Files& files) {
 }
 
 std::string describe(const Launch& launch, Files& files) {
+  using Role = Argument::Role;
   std::string text = "\n[launch]\n";
   if (!launch.kernel.empty())
     text += fmt::format("kernel = {}\n", quote(launch.kernel));
   text += fmt::format("grid = {}\nblock = {}\n", describe(launch.grid), describe(launch.block));
   if (launch.sharedBytes > 0)
     text += fmt::format("shared = {}\n", launch.sharedBytes);
-  text += "args = [\n";
-  for (size_t i = 0; i < launch.arguments.size(); ++i)
-    text += fmt::format("  {}\n", describe(launch.arguments[i], i, files));
-  return text + "]\n";
+  if (launch.isCooperative)
+    text += "cooperative = true\n";
+  for (const auto& [key, bytes] : {std::pair("stack", launch.limits.stack),
+                                   {"printf", launch.limits.prints},
+                                   {"heap", launch.limits.heap}})
+    if (bytes != 0)
+      text += fmt::format("limits.{} = {}\n", key, bytes);
+  for (const auto& [key, role] : {std::pair("args", Role::Parameter),
+                                  {"memory", Role::Memory},
+                                  {"variables", Role::Variable}}) {
+    std::string list;
+    for (size_t i = 0; i < launch.arguments.size(); ++i)
+      if (launch.arguments[i].role == role)
+        list += fmt::format("  {}\n", describe(launch.arguments[i], i, files));
+    if (!list.empty() || role == Role::Parameter)
+      text += fmt::format("{} = [\n{}]\n", key, list);
+  }
+  return text;
 }
 
 std::string describeProgram(const Case& of, const Identity& identity) {

@@ -43,18 +43,21 @@ Launch changed(Launch launch, const Edit& edit) {
   launch.block = edit.block.value_or(launch.block);
   launch.sharedBytes = edit.sharedBytes.value_or(launch.sharedBytes);
 
-  std::vector<Argument> arguments;
-  for (size_t position = 0; position < launch.arguments.size(); ++position) {
-    const auto change = edit.arguments.find(position);
-    if (change == edit.arguments.end())
-      arguments.push_back(launch.arguments[position]);
-    else if (change->second)
-      arguments.push_back(*change->second);
+  const size_t count = launch.arguments.size();
+  std::set<size_t> dropped;
+  for (const auto& [position, argument] : edit.arguments) {
+    if (argument)
+      launch.arguments.at(position) = *argument;
+    else
+      dropped.insert(position);
   }
   for (const Patch& patch : edit.patches)
     if (patch.argument)
-      arguments.push_back(*patch.argument);
-  launch.arguments = std::move(arguments);
+      launch.arguments.push_back(*patch.argument);
+  if (!edit.arguments.empty() || launch.arguments.size() > count) {
+    launch.remove(dropped);
+    launch.normalise();
+  }
   return launch;
 }
 

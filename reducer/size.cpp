@@ -16,7 +16,8 @@ Size::Size(CodeSize code, const Case& of) : units(code.units), codeDetail(code.d
   threads = of.launch->threads();
   dataBytes = of.launch->sharedBytes;
   for (const Argument& argument : of.launch->arguments) {
-    dataBytes += argument.bytes.size();
+    dataBytes += argument.bytes.size() + (argument.role != Argument::Role::Parameter);
+    dataDetail += argument.pointers.size() + (argument.address != 0);
     dataDetail += argument.isBuffer
                       ? !argument.bytes.allZeros()
                       : significantBits(toBits(argument.bytes.view()), 8 * bytesOf(argument.type));

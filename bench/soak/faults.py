@@ -45,7 +45,8 @@ def peephole_faults(draw: Draw, language: Language, front_end: list[str],
         faulty = shlex.join([str(draw.peephole.resolve()), text]) + " {in} {out}"
         write_case_file(draw.case, language, Side(front_end, "interpreter"),
                         Side([*front_end, faulty], "interpreter"))
-        yield Fault(text, bound(int(size)))
+        # No two threads may store to one place, so each computes an address in shared memory.
+        yield Fault(text, bound(int(size) + 2 * (".shared" in text)))
 
 
 def in_ptx(draw: Draw) -> Iterator[Fault]:

@@ -2,12 +2,14 @@
 // calls that load code and launch kernels.
 #include <cupti.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <mutex>
 #include <span>
 
+#include "capture/injected/graphs.h"
 #include "capture/injected/interview.h"
 
 namespace gpu_reduce::capture {
@@ -16,9 +18,27 @@ namespace {
 struct Recorder {
   std::string socket;
   Driver driver;
-  /// Recursive, as CUPTI may also report the calls that an interview makes.
+  /// For what follows. Recursive, as CUPTI also reports the calls that a hook makes.
   std::recursive_mutex mutex;
   Images images;
+  std::array<uint64_t, 3> limits{};
+  Graphs graphs{driver, [this](const LaunchCall& call) { announceNode(call); }};
+
+  void announce(LaunchCall call, const Images::Image* image, const char* name) const {
+    call.announcement.limits = limits;
+    interview(Connection(socket), driver, image, call, name ? name : "");
+  }
+
+  void announceNode(const LaunchCall& call) {
+    const char* name = nullptr;
+    if (driver.functionName(&name, call.function) || driver.kernelName(&name, call.function))
+      announce(call, find(call.function), name);
+  }
+
+  const Images::Image* find(CUfunction function) {
+    const std::lock_guard lock(mutex);
+    return images.find(driver, function);
+  }
 };
 
 template <typename Parameters>
@@ -43,16 +63,6 @@ void loadedFile(Recorder& recorder, const CUpti_CallbackData& data) {
 /// The handle is the only parameter.
 void unloaded(Recorder& recorder, const CUpti_CallbackData& data) {
   recorder.images.remove(parametersOf<const void*>(data));
-}
-
-/// The driver's structures all name these fields alike.
-template <typename Shape>
-LaunchCall shapeOf(const Shape& shape, Announcement::Kind kind = Announcement::Kind::Plain) {
-  return {.announcement = {kind,
-                           {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
-                           {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
-                           shape.sharedMemBytes},
-          .stream = shape.hStream};
 }
 
 Announcement::Kind kindOf(const CUlaunchConfig& config) {
@@ -83,23 +93,45 @@ void launching(Recorder& recorder, const CUpti_CallbackData& data) {
   call.parameters = given.kernelParams;
   if (!call.stream && std::string_view(data.functionName).ends_with("_ptsz"))
     call.stream = CU_STREAM_PER_THREAD;
-  interview(Connection(recorder.socket), recorder.driver, recorder.images, call,
-            data.symbolName ? data.symbolName : "");
+  // Such a launch only adds a node to a graph.
+  if (CUstreamCaptureStatus status{}; !recorder.driver.cuStreamIsCapturing(call.stream, &status) ||
+                                      status == CU_STREAM_CAPTURE_STATUS_NONE)
+    recorder.announce(call, recorder.find(call.function), data.symbolName);
+}
+
+void limitSet(Recorder& recorder, const CUpti_CallbackData& data) {
+  if (const auto& call = parametersOf<cuCtxSetLimit_params>(data);
+      call.limit < recorder.limits.size())
+    recorder.limits.at(call.limit) = call.value;
+}
+
+/// Each call that makes or updates an instance has the graph as its second parameter.
+void instantiating(Recorder& recorder, const CUpti_CallbackData& data) {
+  if (data.callbackSite == CUPTI_API_ENTER)
+    recorder.graphs.addStops(parametersOf<cuGraphInstantiateWithFlags_params>(data).hGraph);
+  else
+    recorder.graphs.removeStops();
+}
+
+void nodeUpdated(Recorder& recorder, const CUpti_CallbackData& data) {
+  const auto& call = parametersOf<cuGraphExecKernelNodeSetParams_v2_params>(data);
+  recorder.graphs.update(call.hNode, *call.nodeParams);
 }
 
 struct Hook {
   CUpti_CallbackId function;
-  CUpti_ApiCallbackSite site;
+  enum class When : uint8_t { BeforeLaunch, OnSuccess, Around } when;
   void (*run)(Recorder&, const CUpti_CallbackData&);
 };
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define LOAD(name, hook, handle, code) \
-  {CUPTI_DRIVER_TRACE_CBID_##name, CUPTI_API_EXIT, \
+  {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::OnSuccess, \
    hook<name##_params, &name##_params::handle, &name##_params::code>}
-#define UNLOAD(name) {CUPTI_DRIVER_TRACE_CBID_##name, CUPTI_API_EXIT, unloaded}
-#define LAUNCH(name) {CUPTI_DRIVER_TRACE_CBID_##name, CUPTI_API_ENTER, launching<name##_params>}
+#define AFTER(name, hook) {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::OnSuccess, hook}
+#define INSTANTIATE(name) {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::Around, instantiating}
+#define LAUNCH(name) {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::BeforeLaunch, launching<name##_params>}
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
@@ -110,8 +142,15 @@ constexpr Hook kHooks[] = {
     LOAD(cuModuleLoadFatBinary, loaded, module, fatCubin),
     LOAD(cuLibraryLoadData, loaded, library, code),
     LOAD(cuLibraryLoadFromFile, loadedFile, library, fileName),
-    UNLOAD(cuModuleUnload),
-    UNLOAD(cuLibraryUnload),
+    AFTER(cuModuleUnload, unloaded),
+    AFTER(cuLibraryUnload, unloaded),
+    AFTER(cuCtxSetLimit, limitSet),
+    AFTER(cuGraphExecKernelNodeSetParams_v2, nodeUpdated),
+    INSTANTIATE(cuGraphInstantiate_v2),
+    INSTANTIATE(cuGraphInstantiateWithFlags),
+    INSTANTIATE(cuGraphInstantiateWithParams),
+    INSTANTIATE(cuGraphInstantiateWithParams_ptsz),
+    INSTANTIATE(cuGraphExecUpdate_v2),
     LAUNCH(cuLaunchKernel),
     LAUNCH(cuLaunchKernel_ptsz),
     LAUNCH(cuLaunchKernelEx),
@@ -124,14 +163,18 @@ void CUPTIAPI onCall(void* state, CUpti_CallbackDomain, CUpti_CallbackId functio
                      const void* details) {
   Recorder& recorder = *static_cast<Recorder*>(state);
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
-  if (data.callbackSite == CUPTI_API_EXIT &&
-      *static_cast<const CUresult*>(data.functionReturnValue) != CUDA_SUCCESS)
+  const Hook* hook = std::ranges::find(kHooks, function, &Hook::function);
+  if (hook == std::end(kHooks))
     return;
-  for (const Hook& hook : kHooks) {
-    if (hook.function == function && hook.site == data.callbackSite) {
-      const std::lock_guard lock(recorder.mutex);
-      hook.run(recorder, data);
-    }
+  const bool enters = data.callbackSite == CUPTI_API_ENTER;
+  // A launch waits for earlier work, which may be a graph that needs the mutex.
+  if (hook->when == Hook::When::BeforeLaunch && enters)
+    hook->run(recorder, data);
+  if (hook->when == Hook::When::Around ||
+      (hook->when == Hook::When::OnSuccess && !enters &&
+       *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS)) {
+    const std::lock_guard lock(recorder.mutex);
+    hook->run(recorder, data);
   }
 }
 

@@ -49,6 +49,12 @@ void Images::fill(Image& image, const void* code) {
     image.resident = bytes;
   else
     image.copy = bytes;
+  if (const auto* wrapper = static_cast<const __fatBinC_Wrapper_t*>(code);
+      wrapper->magic == FATBINC_MAGIC && wrapper->version == FATBINC_LINK_VERSION &&
+      !image.resident.empty())
+    for (auto* const* unit = static_cast<const void* const*>(wrapper->filename_or_fatbins);
+         unit && *unit; ++unit)
+      image.units.push_back(extentOf(*unit));
 }
 
 const Images::Image* Images::find(const Driver& driver, CUfunction function) const {

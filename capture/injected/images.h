@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "capture/injected/driver.h"
 
@@ -19,7 +20,14 @@ class Images {
     std::string copy;
     std::string_view resident;  ///< In place of a copy, where the program's own file holds it.
 
-    std::string_view bytes() const { return resident.empty() ? copy : resident; }
+    std::vector<std::string_view> units;  ///< The fatbins that it was linked from.
+
+    /// See Question::Kind::Image.
+    std::string_view bytes(size_t index) const {
+      if (index > 0)
+        return index <= units.size() ? units[index - 1] : "";
+      return resident.empty() ? copy : resident;
+    }
   };
 
   void add(CUmodule module, const void* code) { fill(add(module, {.module = module}), code); }

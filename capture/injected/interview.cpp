@@ -14,7 +14,13 @@ uint32_t architectureOfDevice(const Driver& driver) {
   return 10 * major + minor;
 }
 
-std::string parameter(const LaunchCall& call, const Question& question) {
+std::string parameter(const Driver& driver, const LaunchCall& call, Question question) {
+  if (size_t offset = 0, size = 0; question.range.empty()) {
+    if (!driver.functionParameter(call.function, question.index, &offset, &size) &&
+        !driver.kernelParameter(call.function, question.index, &offset, &size))
+      return {};
+    question.range = {offset, offset + size};
+  }
   if (call.parameters)
     return {static_cast<const char*>(call.parameters[question.index]), question.range.size()};
   const char* bytes = nullptr;
@@ -47,32 +53,29 @@ std::string allocation(const Driver& driver, CUdeviceptr address) {
 
 std::string memory(const Driver& driver, CUstream stream, Range range) {
   std::string bytes(range.size(), '\0');
-  if (!driver.cuStreamSynchronize(stream) ||
-      !driver.cuMemcpy(reinterpret_cast<CUdeviceptr>(bytes.data()), range.begin, bytes.size()))
+  if (!driver.cuMemcpyAsync(reinterpret_cast<CUdeviceptr>(bytes.data()), range.begin, bytes.size(),
+                            stream) ||
+      !driver.cuStreamSynchronize(stream))
     return {};
   return bytes;
 }
 
 }  // namespace
 
-void interview(const Connection& connection, const Driver& driver, const Images& images,
+void interview(const Connection& connection, const Driver& driver, const Images::Image* image,
                const LaunchCall& call, std::string_view kernel) {
-  const Images::Image* image = images.find(driver, call.function);
   Announcement announcement = call.announcement;
   announcement.architecture = architectureOfDevice(driver);
   announcement.process = getpid();
   announcement.image = image ? image->number : 0;
-  if (CUstreamCaptureStatus status{};
-      driver.cuStreamIsCapturing(call.stream, &status) && status != CU_STREAM_CAPTURE_STATUS_NONE)
-    announcement.kind = Announcement::Kind::InGraph;
   connection.send(pack(announcement, kernel));
 
   while (const std::optional<std::string> message = connection.receive()) {
     const auto question = unpack<Question>(*message);
     switch (question.kind) {
       using enum Question::Kind;
-      case Image: connection.send(image ? image->bytes() : ""); break;
-      case Parameter: connection.send(parameter(call, question)); break;
+      case Image: connection.send(image ? image->bytes(question.index) : ""); break;
+      case Parameter: connection.send(parameter(driver, call, question)); break;
       case Allocation: connection.send(allocation(driver, question.range.begin)); break;
       case Memory: connection.send(memory(driver, call.stream, question.range)); break;
       case Variable:

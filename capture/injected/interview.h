@@ -16,8 +16,20 @@ struct LaunchCall {
   void** extra = nullptr;
 };
 
+/// The driver's structures all name these fields alike.
+template <typename Shape>
+LaunchCall shapeOf(const Shape& shape, Announcement::Kind kind = Announcement::Kind::Plain) {
+  LaunchCall call{.announcement = {kind,
+                                   {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
+                                   {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
+                                   shape.sharedMemBytes}};
+  if constexpr (requires { shape.hStream; })
+    call.stream = shape.hStream;
+  return call;
+}
+
 /// Returns when the launch may go ahead.
-void interview(const Connection& connection, const Driver& driver, const Images& images,
+void interview(const Connection& connection, const Driver& driver, const Images::Image* image,
                const LaunchCall& call, std::string_view kernel);
 
 }  // namespace gpu_reduce::capture

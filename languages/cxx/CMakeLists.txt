@@ -17,7 +17,7 @@ llvm_map_components_to_libnames(llvm_libraries
 # See worker/polly.cpp.
 set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSupport)
 
-file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 add_worker(gpu-reduce-clang "${worker_sources}" cxx ${clang_libraries} ${llvm_libraries})
 # Its time is spent in Clang's libraries, and Clang's headers are slow to optimise.
 target_compile_options(gpu-reduce-clang PRIVATE -O1 -g0)
@@ -30,5 +30,7 @@ target_link_options(gpu-reduce-clang PRIVATE LINKER:--wrap=${check})
 set(resources lib/gpu-reduce/clang)
 file(COPY ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include
      DESTINATION ${PROJECT_BINARY_DIR}/${resources})
-configure_file(nvcc_extensions.cuh ${PROJECT_BINARY_DIR}/${resources}/include COPYONLY)
+foreach(header nvcc_extensions.cuh stand_in_runtime.cuh)
+  configure_file(${header} ${PROJECT_BINARY_DIR}/${resources}/include COPYONLY)
+endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${resources}/ DESTINATION ${resources})

@@ -165,9 +165,10 @@ struct CompileHost {
   std::string output;
   bool zeroesLocals = false;          ///< Or else a local without a value holds a pattern.
   std::vector<std::string> warnings;  ///< Each without its -W.
+  std::string name;  ///< What a unit of CUDA registers in place of its kernels' code.
 
   static auto fields(auto& self) {
-    return std::tie(self.unit, self.output, self.zeroesLocals, self.warnings);
+    return std::tie(self.unit, self.output, self.zeroesLocals, self.warnings, self.name);
   }
 };
 

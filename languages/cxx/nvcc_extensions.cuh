@@ -45,3 +45,7 @@ __GPU_REDUCE_STORE(__stcs)
 __GPU_REDUCE_STORE(__stwb)
 #undef __GPU_REDUCE_LOAD
 #undef __GPU_REDUCE_STORE
+
+#ifndef __CUDA_ARCH__
+#include "stand_in_runtime.cuh"
+#endif

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "oracles/execution/kernel_name.h"
+#include "oracles/execution/symbols.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 
@@ -16,15 +16,11 @@ const ptx::Function& kernelIn(const ptx::Module& module, const std::string& name
                               const std::string& fileName) {
   if (const ptx::Function* kernel = module.kernel(name))
     return *kernel;
-  std::vector<std::string> names, matches;
-  for (const ptx::Function& function : module.functions) {
-    if (!function.isKernel || !function.isDefined)
-      continue;
-    const std::string symbol(function.name), inSource = nameInSource(symbol);
-    names.push_back(inSource == symbol ? symbol : fmt::format("{} ({})", inSource, symbol));
-    if (isCalled(symbol, name))
-      matches.push_back(symbol);
-  }
+  std::vector<std::string> names = Symbols(module).kernels;
+  const std::vector<std::string> matches = name.empty() ? Words() : symbolsCalled(name, names);
+  for (std::string& symbol : names)
+    if (const std::string inSource = nameInSource(symbol); inSource != symbol)
+      symbol = fmt::format("{} ({})", inSource, symbol);
   if (matches.size() == 1)
     return *module.kernel(matches[0]);
   if (names.empty())
@@ -40,10 +36,11 @@ void checkArguments(const Case& candidate, const ptx::Module& module, const ptx:
                     const std::string& place) {
   const std::vector<Argument>& arguments = candidate.launch->arguments;
   const std::string& origin = candidate.setup->launchOrigin;
-  if (arguments.size() != kernel.parameters.size())
+  const size_t count = candidate.launch->parameterCount();
+  if (count != kernel.parameters.size())
     throw Error("{}: {} has {} parameters, but the launch has {} arguments; give one for each",
-                origin, place, kernel.parameters.size(), arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
+                origin, place, kernel.parameters.size(), count);
+  for (size_t i = 0; i < count; ++i) {
     const ptx::Variable& parameter = module.variables[kernel.parameters[i]];
     const uint64_t size = parameter.bytes();
     if (size == (arguments[i].isBuffer ? sizeof(uint64_t) : arguments[i].bytes.size()))
@@ -78,7 +75,16 @@ Launch fitLaunch(const Case& candidate, const ptx::Module& module, const std::st
   if (kernel.largestBlock && kernel.largestBlock->volume() < launch.block.volume())
     throw Error("{}: {} has .maxntid; use a block of at most {} threads",
                 candidate.setup->launchOrigin, place, kernel.largestBlock->volume());
-  return launch;
+  return launch.isPlain() ? launch : withSymbols(std::move(launch), Symbols(module));
+}
+
+Argument scalarFor(const ptx::Variable& parameter, std::string bytes) {
+  Element type = Element::U8;
+  if (!parameter.isArray && bytes.size() <= sizeof(uint64_t))
+    type = parameter.type.kind == ptx::Type::Kind::Float
+               ? elementNamed(parameter.type.name).value_or(unsignedOf(bytes.size()))
+               : unsignedOf(bytes.size());
+  return {false, type, Blob(std::move(bytes))};
 }
 
 ptx::Author authorOf(const Blob& ptx) {

@@ -18,4 +18,7 @@ bool needsOtherBlocks(const ptx::Diagnosis& diagnosis);
 /// A run of the interpreter as the outcome of a side. Undefined behaviour is a fault.
 Outcome outcomeOf(const ptx::Execution& execution);
 
+/// The bytes that an application has passed, with the type of their parameter.
+Argument scalarFor(const ptx::Variable& parameter, std::string bytes);
+
 }  // namespace gpu_reduce

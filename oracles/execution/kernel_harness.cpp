@@ -2,6 +2,7 @@
 
 #include "languages/ptx/parser.h"
 #include "oracles/execution/interpreted.h"
+#include "oracles/execution/symbols.h"
 #include "support/error.h"
 
 namespace gpu_reduce {
@@ -52,10 +53,15 @@ Outcome interpretPtx(const Case& candidate, const Side& side, const Blob& text, 
   }
 }
 
-gpu::Request requestFor(const Case& candidate, const Build& build, const Attempt& attempt) {
-  gpu::Request request{build.image, *candidate.launch, attempt.limits.run, attempt.fill};
-  if (request.launch.kernel.empty() && build.ptx)
-    request.launch.kernel = fitLaunch(candidate, ptx::parse(*build.ptx), "its PTX").kernel;
+/// A fatbin's names are taken to be those of the launch.
+gpu::Request requestFor(const Launch& launch, const Blob& image, const Attempt& attempt) {
+  gpu::Request request{image, launch, attempt.limits.run, attempt.fill};
+  const Format format = formatOf(image.view());
+  const bool hasName = llvm::StringRef(image.view()).contains(".entry " + launch.kernel + "(");
+  if (format == Format::Cubin)
+    request.launch = withSymbols(launch, Symbols(image.view()));
+  else if (format == Format::Ptx && (!hasName || !launch.isPlain()))
+    request.launch = withSymbols(launch, Symbols(ptx::parse(image)));
   return request;
 }
 
@@ -76,6 +82,7 @@ Outcome outcomeOf(gpu::Reply reply) {
   switch (reply.status) {
     case Finished: break;
     case Overran: end(Ending::Faulted, kOverrun, reply.error); break;
+    case Displaced:
     case Refused: end(Ending::Rejected, "the driver refuses it", reply.error); break;
     case Faulted:
       end(Ending::Faulted, traps ? kTrap : reply.error, traps ? reply.error : "");
@@ -148,19 +155,27 @@ Outcome KernelHarness::run(const Case& candidate, const Side& side, const Attemp
   if (const std::optional<Outcome> known = runs_.find(key);
       known && (!attempt.fresh || known->repeatable))
     return *known;
-  Outcome outcome = device == Device::Gpu
-                        ? outcomeOf(gpus_->run(driverVariables(side),
-                                               requestFor(candidate, built, attempt), stop))
-                        : interpretPtx(candidate, side, built.image, attempt.limits.steps, stop);
+  Outcome outcome =
+      device == Device::Gpu
+          ? outcomeOf(gpus_->run(driverVariables(side),
+                                 requestFor(*candidate.launch, built.image, attempt), stop))
+          : interpretPtx(candidate, side, built.image, attempt.limits.steps, stop);
   runs_.insert(key, outcome, bytesHeldBy(outcome));
   return outcome;
 }
 
+Outcome KernelHarness::runImage(const Blob& image, const Launch& launch, const Attempt& attempt,
+                                const std::stop_token& stop) {
+  if (formatOf(image.view()) == Format::Ptx && !gpus_->presence({}, stop))
+    return interpretPtx({{{"k.ptx", image}}, launch}, {}, image, attempt.limits.steps, stop);
+  return outcomeOf(gpus_->run({}, requestFor(launch, image, attempt), stop));
+}
+
 gpu::Findings KernelHarness::sanitize(const Case& candidate, const Side& side,
                                       const Attempt& attempt, const std::stop_token& stop) {
-  return gpus_->sanitize(driverVariables(side),
-                         requestFor(candidate, build(candidate, side, attempt, stop), attempt),
-                         stop);
+  return gpus_->sanitize(
+      driverVariables(side),
+      requestFor(*candidate.launch, build(candidate, side, attempt, stop).image, attempt), stop);
 }
 
 }  // namespace gpu_reduce

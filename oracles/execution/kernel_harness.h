@@ -6,8 +6,6 @@
 
 namespace gpu_reduce {
 
-/// A candidate's launch must name its kernel as compiled code has it, unless the side goes through
-/// PTX with just one.
 class KernelHarness final : public Harness {
  public:
   /// Starts the GPU worker, if a side may need it.
@@ -16,6 +14,10 @@ class KernelHarness final : public Harness {
 
   Outcome run(const Case& candidate, const Side& side, const Attempt& attempt,
               const std::stop_token& stop) override;
+  /// Runs a cubin or PTX that no side has built.
+  Outcome runImage(const Blob& image, const Launch& launch, const Attempt& attempt,
+                   const std::stop_token& stop);
+
   /// For a side that builds, and runs on the GPU.
   gpu::Findings sanitize(const Case& candidate, const Side& side, const Attempt& attempt,
                          const std::stop_token& stop);

@@ -15,6 +15,9 @@ class Pool {
  public:
   virtual ~Pool() = default;
 
+  /// Whether its GPU is in this machine.
+  virtual bool isLocal() const { return true; }
+
   /// Says that kernels will follow. Does not wait.
   virtual void warmUp(const Environment& variables) { with(variables); }
 

@@ -225,6 +225,10 @@ void Judge::requireBuilds(const Build& good, const Build& bad) {
 Outcome Judge::runOnce(const Side& side, const std::stop_token& stop) {
   const LongWait notice(fmt::format("the {} side's run", side.name), limits_.run);
   Outcome outcome = experimentOnOriginal(stop).run(side, /*fresh=*/false);
+  if (outcome.ending == Ending::Rejected && side.run == Device::Interpreter &&
+      !examination_.subject.launch)
+    throw Error("{}: the {} side {}\nThat is a limit of gpu-reduce; run the side on a GPU.",
+                side.origin, side.name, describeEnding(outcome));
   if (outcome.ending == Ending::Rejected)
     refuse(side, outcome);
   return outcome;
@@ -418,13 +422,11 @@ void Judge::takeShortCuts(const Case& current, const std::stop_token& stop) {
     return examination &&
            experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
   };
-  // Those of a kernel have never failed where the exact commands work, and its original builds
-  // slowly.
   const ShortCuts best =
       apparatus_->standIn && standard.symptom && standard.hasReference && works(ShortCuts::StandIn)
           ? ShortCuts::StandIn
-      : hasShortCuts(current) && (current.launch || works(ShortCuts::Builds)) ? ShortCuts::Builds
-                                                                              : ShortCuts::None;
+      : hasShortCuts(current) && works(ShortCuts::Builds) ? ShortCuts::Builds
+                                                          : ShortCuts::None;
   const std::lock_guard lock(mutex_);
   standard_.attempt.shortCuts = best;
 }
@@ -460,6 +462,10 @@ Reads Judge::filesReadBy(const Case& candidate, const std::stop_token& stop) {
       reads += apparatus_->harness->run(candidate, *side, {limits_}, stop).reads;
   }
   return reads;
+}
+
+StandInHarness* Judge::standIn() const {
+  return standard().hasReference ? apparatus_->standIn : nullptr;
 }
 
 Trace Judge::trace(const Case& current, const std::stop_token& stop) {

@@ -26,6 +26,7 @@ struct JudgeOptions {
 Case takeIn(const Case& stated, const JudgeOptions& options, const std::stop_token& stop);
 
 struct Apparatus;
+class StandInHarness;
 
 /// It owns the sides, the time limits, the comparison, and what a candidate must keep. A harness
 /// builds and runs, and guards check. A candidate may have other commands than the original.
@@ -63,6 +64,9 @@ class Judge final : public Oracle {
 
   /// For trying other sides on the original, with the limits by which it was judged.
   Experiment experimentOnOriginal(const std::stop_token& stop) const;
+  /// Null unless the original is a program that runs with the stand-in for the CUDA runtime.
+  StandInHarness* standIn() const;
+
   const Setup& setupOfOriginal() const { return *examination_.subject.setup; }
   const Trial& trialOfOriginal() const { return trial_; }
   const Judgement& judgementOnOriginal() const { return judgement_; }

@@ -190,6 +190,22 @@ Build Compiler::runCommand(Stage stage, const Words& words, Goal goal, const Bui
   return build;
 }
 
+std::optional<Build> Compiler::runDeviceStages(const Stage& stage, const Words& nvcc,
+                                               const BuildOptions& options,
+                                               const std::stop_token& stop) {
+  const Blob& source = stage.sources[0].text;
+  const Hash key = Hasher().add(nvcc).add(stage.variables).add(source.hash()).finish();
+  if (std::optional<Build> known = stages_.find(key))
+    return known;
+  const std::optional<Blob> ptx =
+      deviceStages_.compile(nvcc, stage.variables, source.view(), options.timeLimit, stop);
+  if (!ptx)
+    return std::nullopt;
+  const Build build{.image = *ptx, .format = Format::Ptx, .ptx = ptx};
+  stages_.insert(key, build, ptx->size());
+  return build;
+}
+
 std::vector<Words> Compiler::commandsOf(const Case& candidate, const Side& side, bool splitsNvcc,
                                         const std::stop_token& stop) {
   const Environment variables = candidate.setup->variablesOf(side);
@@ -225,7 +241,9 @@ Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildO
   const bool cutsNvcc = options.shortCuts && goal == Goal::Kernel && first.is(Lang::Cuda);
   for (const Words& words : commandsOf(candidate, side, cutsNvcc, stop)) {
     std::optional<Build> next;
-    if (cutsNvcc && isNvcc(words))
+    if (cutsNvcc && isNvcc(words) && stage.sources.size() == 1)
+      next = runDeviceStages(stage, words, options, stop);
+    if (cutsNvcc && isNvcc(words) && !next)
       next = runCommand(stage, withLeanHeaders(words, first.text.view()), goal, options, stop);
     if (!next || (next->failure && next->failure->ending == Outcome::Ending::Rejected))
       next = runCommand(stage, words, goal, options, stop);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "oracles/toolchain/artifact.h"
+#include "oracles/toolchain/device_stages.h"
 #include "oracles/toolchain/families.h"
 #include "oracles/toolchain/steps.h"
 
@@ -41,8 +42,8 @@ struct BuildOptions {
   Seconds timeLimit{600};  ///< For each stage.
   /// Runs the stages that may not be deterministic again, even if their result is known.
   bool fresh = false;
-  /// In place of the user's exact commands, allows what nvcc.h has, the lines of a watched build,
-  /// and any compiler's units one by one.
+  /// In place of the user's exact commands, allows what nvcc.h and device_stages.h have, the lines
+  /// of a watched build, and any compiler's units one by one.
   bool shortCuts = false;
 };
 
@@ -79,9 +80,12 @@ class Compiler {
                                 const std::stop_token& stop);
   Build runCommand(Stage stage, const Words& words, Goal goal, const BuildOptions& options,
                    const std::stop_token& stop);
+  std::optional<Build> runDeviceStages(const Stage& stage, const Words& nvcc,
+                                       const BuildOptions& options, const std::stop_token& stop);
   Build run(const Stage& stage, const BuildOptions& options, const std::stop_token& stop);
 
   StepRunner steps_;
+  DeviceStages deviceStages_;
   Cache<Build> stages_{size_t{256} << 20};
   Cache<std::vector<Words>> splits_{size_t{1} << 20};
 };

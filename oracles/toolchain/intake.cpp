@@ -155,11 +155,43 @@ Case withNewCommands(Case changed, const std::stop_token& stop) {
 }
 
 Side sideForKernels(const Side& side, const Source& unit, const Setup& setup) {
-  std::optional<Side> plain = asOneCommand(side, unit.path);
+  Side plain = asOneCommand(side, unit.path, Goal::Kernel).value_or(side);
+  if (isBuild(plain) || plain.compile.empty())
+    return plain;
+  CompilerLine line(splitCommandLine(plain.compile[0]));
+  const bool hasNvccBehind =
+      !side.drivers.empty() && kindOfProgram(side.drivers[0][0]) == Kind::Nvcc;
+  if (familyOf(line.program()))
+    std::erase_if(line.parts, [](const CompilerLine::Part& part) {
+      return part.role == Role::Link ||
+             (part.role == Role::Input && !part.isUnit() && part.value != "{in}") ||
+             part.words[0].starts_with("-rdc") ||
+             part.words[0].starts_with("--relocatable-device-code");
+    });
+  else if (hasNvccBehind && plain.compile.size() == 1 && side.run != Device::Interpreter)
+    line.parts.push_back({.words = {"-cubin"}});
+  plain.compile[0] =
+      endingInPtx(joinCommandLine(line.words()), plain, Case{{unit}, Launch()}.with(setup));
+  return plain;
+}
+
+Case kernelCaseOf(const Case& program, const Case& unit, const std::stop_token& stop) {
+  const Source& source = unit.sources[0];
+  const std::optional<Case> plain = withoutBuilds(program, source.path, Goal::Kernel);
   if (!plain)
-    return side;
-  plain->compile = {endingInPtx(plain->compile[0], *plain, Case{{unit}, Launch()}.with(setup))};
-  return *plain;
+    throw Error("the build was not seen to compile {}", source.path);
+  Setup setup = *plain->setup;
+  setup.good = sideForKernels(program.setup->good, source, setup);
+  setup.bad = sideForKernels(program.setup->bad, source, setup);
+  setup.good.executable = setup.bad.executable = "";
+  setup.invocation = {};
+  setup.ignoredFiles = setup.ignoredLines = {};
+  setup.launchOrigin = "the recorded launch";
+  // A unit may include another.
+  for (const Source& other : program.sources)
+    if (other.isUnit() && other.path != source.path && source.mayInclude(other))
+      setup.included[other.path] = {other.text};
+  return withNewCommands(unit.with(std::move(setup)), stop);
 }
 
 }  // namespace gpu_reduce

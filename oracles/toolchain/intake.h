@@ -22,4 +22,8 @@ Case withNewCommands(Case changed, const std::stop_token& stop);
 /// The side as it builds the kernels of one CUDA source of a program.
 Side sideForKernels(const Side& side, const Source& unit, const Setup& setup);
 
+/// For one of cudaUnitsOf(program) that has been given a launch: a case of its own, whose sides are
+/// those lines. Throws an Error if there are none.
+Case kernelCaseOf(const Case& program, const Case& unit, const std::stop_token& stop);
+
 }  // namespace gpu_reduce

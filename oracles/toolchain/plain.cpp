@@ -98,19 +98,20 @@ std::optional<Case> withLines(const Case& subject,
 
 }  // namespace
 
-std::optional<Side> asOneCommand(const Side& side, const std::string& unit) {
+std::optional<Side> asOneCommand(const Side& side, const std::string& unit, Goal goal) {
   const Line* lead = side.watched ? lineOf(*side.watched, unit) : nullptr;
   if (!lead)
     return std::nullopt;
   CompilerLine line = flagsOf(*lead);
   if (Source(unit).is(Lang::Cuda))
     line = line.without({Role::Language});
-  if (llvm::is_contained(lead->moved.words(), "-dc"))
+  const bool links = goal == Goal::Program;
+  if (links && llvm::is_contained(lead->moved.words(), "-dc"))
     line.parts.push_back({.words = {"-rdc=true"}});
   for (const Line& other : side.watched->lines)
-    if (!other.step.units.empty())
+    if (links && !other.step.units.empty())
       addMacrosAndFolders(other.moved, line);
-  const std::vector<Part> link = linkParts(*side.watched, line);
+  const std::vector<Part> link = links ? linkParts(*side.watched, line) : std::vector<Part>();
   if (!familyOf(line.program()))
     line.parts.push_back({.words = {"{in}", "-o", "{out}"}});
   llvm::append_range(line.parts, link);
@@ -121,33 +122,39 @@ std::optional<Side> asOneCommand(const Side& side, const std::string& unit) {
               .environment = side.environment};
 }
 
-std::vector<Case> withoutBuilds(const Case& project) {
-  const Setup& given = *project.setup;
-  const WatchedBuild* first =
-      given.good.watched ? given.good.watched.get() : given.bad.watched.get();
-  std::vector<Case> cases;
-  for (const std::string& lead : first ? leadsOf(project, *first) : Words()) {
-    Setup setup = given;
-    Files& files = setup.invocation.files;
-    std::erase_if(files, [&](const auto& entry) {
-      return lineOf(*first, entry.first) ||
-             std::ranges::count(project.sources, entry.first, &Source::path) > 0;
-    });
-    for (Side* side : {&setup.good, &setup.bad}) {
-      const std::optional<Side> plain = asOneCommand(*side, lead);
-      if (!plain)
-        continue;
-      for (const auto& [name, file] : side->watched->generated)
-        if (!lineOf(*first, name))
-          setup.included.emplace(name, file);
-      for (const std::string& name : side->watched->opened)
-        if (kindOf(name).isHeader && files.contains(name))
-          setup.included.insert(files.extract(name));
-      *side = *plain;
-    }
-    if (!isBuild(setup.good) && !isBuild(setup.bad))
-      cases.push_back(project.with(std::move(setup)));
+std::optional<Case> withoutBuilds(const Case& project, const std::string& lead, Goal goal) {
+  Setup setup = *project.setup;
+  const std::shared_ptr<const WatchedBuild> first =
+      setup.good.watched ? setup.good.watched : setup.bad.watched;
+  Files& files = setup.invocation.files;
+  std::erase_if(files, [&](const auto& entry) {
+    return (first && lineOf(*first, entry.first)) ||
+           std::ranges::count(project.sources, entry.first, &Source::path) > 0;
+  });
+  for (Side* side : {&setup.good, &setup.bad}) {
+    const std::optional<Side> plain = asOneCommand(*side, lead, goal);
+    if (!plain)
+      continue;
+    for (const auto& [name, file] : side->watched->generated)
+      if (!lineOf(*first, name))
+        setup.included.emplace(name, file);
+    for (const std::string& name : side->watched->opened)
+      if (kindOf(name).isHeader && files.contains(name))
+        setup.included.insert(files.extract(name));
+    *side = *plain;
   }
+  return isBuild(setup.good) || isBuild(setup.bad) ? std::nullopt
+                                                   : std::optional(project.with(std::move(setup)));
+}
+
+std::vector<Case> withoutBuilds(const Case& project) {
+  const Setup& setup = *project.setup;
+  const WatchedBuild* first =
+      setup.good.watched ? setup.good.watched.get() : setup.bad.watched.get();
+  std::vector<Case> cases;
+  for (const std::string& lead : first ? leadsOf(project, *first) : Words())
+    if (std::optional<Case> plain = withoutBuilds(project, lead, Goal::Program))
+      cases.push_back(std::move(*plain));
   return cases;
 }
 

@@ -3,12 +3,16 @@
 #pragma once
 
 #include "oracles/toolchain/compiler.h"
+#include "oracles/toolchain/families.h"
 
 namespace gpu_reduce {
 
-/// A watched build as one line, with the compiler and the flags of that unit, and the macros and
-/// headers of all. Nothing if the build does not compile the unit.
-std::optional<Side> asOneCommand(const Side& side, const std::string& unit);
+/// A watched build as one line, with the compiler and the flags of that unit. For a program it has
+/// the macros, headers and libraries of all. Nothing if the build does not compile the unit.
+std::optional<Side> asOneCommand(const Side& side, const std::string& unit, Goal goal);
+
+/// With that for each side that is a build. Nothing if one stays a build.
+std::optional<Case> withoutBuilds(const Case& project, const std::string& lead, Goal goal);
 
 /// The likeliest first. None unless a side is a build, and all that are were watched.
 std::vector<Case> withoutBuilds(const Case& project);

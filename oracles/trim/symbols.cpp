@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "oracles/execution/kernel_name.h"
+#include "oracles/execution/symbols.h"
 
 namespace gpu_reduce {
 namespace {

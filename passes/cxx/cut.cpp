@@ -173,8 +173,7 @@ std::optional<Edit> rebase(const Subject& subject, const Node& parameter, size_t
   const uint64_t size = subject.tree.types[parameter.type->element].bytes;
   if (size == 0 || skipped >= buffer.bytes.size() / size)
     return std::nullopt;
-  buffer.bytes = buffer.bytes.slice(skipped * size, buffer.bytes.size() - skipped * size);
-  edit.arguments[position] = std::move(buffer);
+  edit.arguments[position] = buffer.part(skipped * size, buffer.bytes.size() - skipped * size);
   return edit;
 }
 

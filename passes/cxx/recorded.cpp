@@ -89,8 +89,9 @@ std::optional<uint64_t> Recorded::load(const Node& element, uint64_t time) const
   const std::optional<Address> address = addressOf(element, time);
   if (!address || element.type->bytes > 8)
     return std::nullopt;
-  const std::string_view bytes = subject_.current.launch->arguments[address->position].bytes.view();
-  if (address->offset >= bytes.size())
+  const Argument& argument = subject_.current.launch->arguments[address->position];
+  const std::string_view bytes = argument.bytes.view();
+  if (address->offset >= bytes.size() || argument.isPointer())
     return std::nullopt;
   return toBits(bytes.substr(address->offset, element.type->bytes));
 }

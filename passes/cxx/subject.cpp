@@ -53,7 +53,7 @@ const Node* launchedKernel(const Case& current, const Tree& tree) {
     name.erase(0, name.rfind(':') + 1);
     const bool isNamed = name.empty() || name == node.word ||
                          name.find(fmt::format("{}{}", node.word.size(), node.word)) != name.npos;
-    if (isNamed && node.childrenOf(Kind::Parameter).size() == current.launch->arguments.size())
+    if (isNamed && node.childrenOf(Kind::Parameter).size() == current.launch->parameterCount())
       return &node;
   }
   return nullptr;

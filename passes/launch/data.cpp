@@ -21,7 +21,7 @@ std::vector<Edit> trimBuffers(const Context& context) {
   for (const auto& [position, extent] : trace.touched) {
     const Argument& buffer = launch.arguments[position];
     const uint64_t size = llvm::alignTo(extent.end, bytesOf(buffer.type));
-    if (size < buffer.bytes.size() && !trace.oneBlock)
+    if (size < buffer.bytes.size() && !trace.oneBlock && buffer.role != Argument::Role::Variable)
       edits.push_back(withBytes(launch, position, buffer.bytes.slice(0, size)));
   }
   return edits;
@@ -51,7 +51,7 @@ std::vector<Edit> simplifyScalars(const Context& context) {
   std::vector<Edit> edits;
   for (const auto& [position, argument] : llvm::enumerate(context.launch.arguments)) {
     const unsigned size = bytesOf(argument.type);
-    if (argument.isBuffer || argument.bytes.size() != size)
+    if (argument.isBuffer || argument.isPointer() || argument.bytes.size() != size)
       continue;
     // The small patterns of a float are subnormal numbers, which are not simple to a reader.
     for (const uint64_t bits : simplerNumbers(toBits(argument.bytes.view()), 8 * size))

@@ -49,7 +49,7 @@ Edit Subject::replaceUses(const Function& function, std::string_view local,
 }
 
 bool Subject::canChangeParameters() const {
-  if (!kernel || kernel->parameters.size() != current.launch->arguments.size())
+  if (!kernel || kernel->parameters.size() != current.launch->parameterCount())
     return false;
   return !module.hasTypedPointers() ||
          std::ranges::count(module.lexed.tokens, kernel->name, &Token::text) == 1;

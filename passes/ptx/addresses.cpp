@@ -14,7 +14,10 @@ bool startsAddress(Line line, const Launch& launch) {
     if (!input.is(Operand::Kind::Address) || !input.parts[0].is(Operand::Kind::Variable))
       return input.is(Operand::Kind::Variable) || input.is(Operand::Kind::Function);
     const size_t position = llvm::find(parameters, input.parts[0].index) - parameters.begin();
-    return position < launch.arguments.size() && launch.arguments[position].isBuffer;
+    const auto isLoaded = [&](const Relocation& pointer) { return pointer.offset == input.bits; };
+    return position < parameters.size() &&
+           (launch.arguments[position].isBuffer ||
+            llvm::any_of(launch.arguments[position].pointers, isLoaded));
   };
   return line->opcode == "cvta" || llvm::any_of(line.inputs(), givesAddress);
 }

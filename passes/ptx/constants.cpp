@@ -54,9 +54,10 @@ std::vector<Edit> shiftBuffers(const Program& program) {
     const uint64_t begin = llvm::alignDown(
         extent.begin,
         std::clamp(std::bit_floor(extent.end - extent.begin), element, kWidestAccess));
-    if (begin == 0 || begin > INT32_MAX || program.trace().oneBlock)
+    if (begin == 0 || begin > INT32_MAX || buffer.role == Argument::Role::Variable ||
+        program.trace().oneBlock)
       continue;
-    buffer.bytes = buffer.bytes.slice(begin, llvm::alignTo(extent.end, element) - begin);
+    buffer = buffer.part(begin, llvm::alignTo(extent.end, element) - begin);
     Edit& edit = edits.emplace_back(Edit{.arguments = {{position, buffer}}});
     for (const Line line : program.lines())
       if (const Trace::Site* site = program.site(*line); site && site->buffer == position)

@@ -3,6 +3,7 @@
 #include "passes/ptx/cut.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include "passes/ptx/passes.h"
 #include "passes/ptx/values.h"
@@ -45,6 +46,28 @@ std::vector<Edit> cutToParameters(const Program& program) {
     if (Edit edit = cut(program, line); !edit.patches.empty())
       (program.site(*line)->mostVisits > 1 ? inLoops : edits).push_back(std::move(edit));
   std::ranges::move(inLoops, std::back_inserter(edits));
+  return edits;
+}
+
+std::vector<Edit> cutToPointers(const Program& program) {
+  const std::vector<uint32_t>& parameters = program.kernel().function().parameters;
+  std::vector<Edit> edits;
+  for (const Line line : linesOf(program.kernel())) {
+    if (line->opcode != "ld" || line->space() != Space::Param || line.results().size() != 1)
+      continue;
+    const Operand& address = line.inputs()[0];
+    const size_t position = llvm::find(parameters, address.parts[0].index) - parameters.begin();
+    if (!address.parts[0].is(Operand::Kind::Variable) || position == parameters.size())
+      continue;
+    const Argument& holder = program.launch().arguments[position];
+    for (const auto& [offset, target, addend] : holder.pointers) {
+      if (holder.isBuffer || holder.isPointer() || offset != address.bits)
+        continue;
+      const std::string name = program.fresh(fmt::format("pointer{}", line.index));
+      edits.push_back({{program.addParameter("u64", name, Argument::pointer(target, addend)),
+                        program.replace(address.text, "[" + name + "]")}});
+    }
+  }
   return edits;
 }
 

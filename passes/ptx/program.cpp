@@ -36,7 +36,7 @@ Program::Program(const Case& current, const Trace& trace)
       trace_(trace),
       module_(parse(current.sources[0].text, current.sources[0].path)) {
   const Function* kernel = current.launch ? module_.kernel(launch_.kernel) : nullptr;
-  if (current.launch && (!kernel || kernel->parameters.size() != launch_.arguments.size()))
+  if (current.launch && (!kernel || kernel->parameters.size() != launch_.parameterCount()))
     throw Error("{} has no kernel that fits the launch", current.sources[0].path);
   for (const Function& function : module_.functions) {
     if (&function == kernel)

@@ -40,6 +40,9 @@ std::string levelsInTitle(const Variants& variants) {
 }
 
 std::string describe(const Argument& argument) {
+  if (argument.isPointer())
+    return fmt::format("(char*)arg{} + {}", argument.pointers[0].target,
+                       argument.pointers[0].addend);
   const std::string_view bytes = argument.bytes.view();
   const size_t step = bytesOf(argument.type), count = (bytes.size() + step - 1) / step;
   std::vector<std::string> values;
@@ -58,8 +61,9 @@ std::string describe(const Launch& launch) {
     return of.volume() == of.x ? fmt::to_string(of.x)
                                : fmt::format("({}, {}, {})", of.x, of.y, of.z);
   };
-  const auto arguments = llvm::map_range(
-      launch.arguments, [](const Argument& argument) { return describe(argument); });
+  const auto arguments =
+      llvm::map_range(std::span(launch.arguments).first(launch.parameterCount()),
+                      [](const Argument& argument) { return describe(argument); });
   return fmt::format("<<<{}, {}{}>>>({})", extent(launch.grid), extent(launch.block),
                      launch.sharedBytes > 0 ? fmt::format(", {}", launch.sharedBytes) : "",
                      llvm::join(arguments, ", "));

@@ -7,8 +7,9 @@
 #include <cmath>
 #include <map>
 
-#include "oracles/execution/kernel_name.h"
+#include "oracles/execution/symbols.h"
 #include "report/reproducer/literals.h"
+#include "report/reproducer/placement.h"
 
 namespace gpu_reduce::report {
 namespace {
@@ -116,7 +117,8 @@ class Writer {
 
 /// Floats are written as their bits where a number would lose something: a NaN, or the sign of 0.
 Element Writer::typeOf(size_t position) const {
-  const auto& [isBuffer, type, bytes] = launch_.arguments[position];
+  const Element type = launch_.arguments[position].type;
+  const Blob& bytes = launch_.arguments[position].bytes;
   const size_t step = bytesOf(type);
   bool asBits = isFloat(type) && step == 2;
   for (size_t at = 0; isFloat(type) && !bytes.allZeros() && at < bytes.size() && !asBits;
@@ -174,17 +176,21 @@ std::string Writer::launchByDriver() const {
                         launch_.sharedBytes);
   std::vector<std::string> addresses;
   for (const auto& [i, argument] : llvm::enumerate(launch_.arguments)) {
-    if (argument.isBuffer)
+    if (argument.isBuffer && launch_.isPlain())
       text += fmt::format("  void* device{0} = upload(arg{0}, sizeof arg{0});\n", i);
-    addresses.push_back(fmt::format("&{}{}", argument.isBuffer ? "device" : "arg", i));
+    if (argument.role == Argument::Role::Parameter)
+      addresses.push_back(fmt::format("&{}{}", argument.isBuffer ? "device" : "arg", i));
   }
+  if (!launch_.isPlain())
+    text += placeBuffers(launch_);
   const Dim3 grid = launch_.grid, block = launch_.block;
   return text + fmt::format(
                     "  void* args[] = {{{}}};\n"
-                    "  cu(\"cuLaunchKernel\", kernel, /*grid*/ {}, {}, {}, /*block*/ {}, {}, {}, "
+                    "  cu(\"cuLaunch{}Kernel\", kernel, /*grid*/ {}, {}, {}, /*block*/ {}, {}, {}, "
                     "/*shared*/ {}, nullptr, args, nullptr);\n",
-                    addresses.empty() ? "nullptr" : llvm::join(addresses, ", "), grid.x, grid.y,
-                    grid.z, block.x, block.y, block.z, launch_.sharedBytes);
+                    addresses.empty() ? "nullptr" : llvm::join(addresses, ", "),
+                    launch_.isCooperative ? "Cooperative" : "", grid.x, grid.y, grid.z, block.x,
+                    block.y, block.z, launch_.sharedBytes);
 }
 
 std::string Writer::launchByRuntime() const {
@@ -243,7 +249,8 @@ std::string Writer::checkHashes(bool byDriver) const {
   std::string text;
   for (const auto& [i, argument] : llvm::enumerate(launch_.arguments)) {
     const size_t shown = std::ranges::count(checked_, i, &DifferingElement::argument);
-    if (!isExact_ || !argument.isBuffer || shown * bytesOf(argument.type) >= argument.bytes.size())
+    if (!isExact_ || !argument.isBuffer || !argument.pointers.empty() ||
+        shown * bytesOf(argument.type) >= argument.bytes.size())
       continue;
     uint32_t hash = 0;
     for (const unsigned char byte : expected_.buffers[i].flatten())

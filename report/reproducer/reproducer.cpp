@@ -357,8 +357,8 @@ Reproducer makeReproducer(Bench& bench, const Case& sent, const Identity& identi
     return Script(bench, sent, identity).forCompilers();
   if (!bench.subject().launch)
     return Script(bench, sent, identity).forProgram();
-  if (bench.subject().sources.size() == 1 && buildsHostCode(bench.suspectAsGiven()) &&
-      buildsHostCode(bench.controlAsGiven()))
+  if (bench.subject().sources.size() == 1 && bench.subject().launch->isPlain() &&
+      buildsHostCode(bench.suspectAsGiven()) && buildsHostCode(bench.controlAsGiven()))
     if (Reproducer reproducer = Script(bench, sent, identity).forKernel(/*withChevrons=*/true);
         reproducer.proof != Proof::NotShown)
       return reproducer;

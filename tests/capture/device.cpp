@@ -37,7 +37,7 @@ PausedLaunch FakeDevice::pause(const std::string& image, const std::vector<std::
   const auto answer = [=, this](const Question& question, std::string_view name) {
     switch (question.kind) {
       using enum Question::Kind;
-      case Image: return image;
+      case Image: return question.index == 0 ? image : std::string();
       case Parameter: return parameters.at(question.index);
       case Variable: return pack(variables[std::string(name)]);
       case Allocation: return pack(allocationAt(question.range.begin));

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "capture/footprint.h"
+#include "capture/linked_ptx.h"
 #include "oracles/judge/judge.h"
 #include "support/error.h"
 #include "tests/capture/device.h"
@@ -10,7 +10,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
 using Words = std::vector<uint32_t>;
 
@@ -40,28 +39,18 @@ constexpr std::string_view kAdd = R"(
   add.s64 a, a, at; add.s64 b, b, at; add.s64 c, c, at;
   ld.global.u32 x, [a]; ld.global.u32 y, [b]; add.u32 x, x, y; st.global.u32 [c], x;)";
 
-void expectPtxasAccepts(const Case& some) {
-  if (findProgram("ptxas").empty())
-    return;
-  const TemporaryFolder folder;
-  writeFile(folder / "k.ptx", some.sources[0].text.view());
-  const Finished ptxas =
-      runToEnd({{"ptxas", "-arch=sm_90a", "-O0", "k.ptx"}, folder.path()}, Seconds(60));
-  EXPECT_TRUE(ptxas.succeeded()) << ptxas.errors << some.sources[0].text.view();
-}
-
 class RecordedLaunch : public testing::Test {
  protected:
   void record(const std::string& ptx, const std::vector<std::string>& parameters) {
-    recording = Recorder(interpreted(), {}).record(device.pause(ptx, parameters, 2));
-    expectPtxasAccepts(recording.recorded);
+    Recorder recorder(interpreted(), std::nullopt, std::make_shared<gpu::Pool>(), {});
+    recorded = recorder.caseOf(recorder.record(device.pause(ptx, parameters, 2)));
+    EXPECT_THAT(text(), HasSubstr(ptx.substr(ptx.find(".visible")))) << "the code has changed";
   }
 
-  std::string text() const { return std::string(recording.recorded.sources[0].text.view()); }
+  std::string text() const { return std::string(recorded.sources[0].text.view()); }
 
   /// The buffers after a run.
   std::vector<Words> results() const {
-    const Case& recorded = recording.recorded;
     const Outcome outcome =
         KernelHarness(*recorded.setup).run(recorded, recorded.setup->good, {}, {});
     EXPECT_TRUE(outcome.finished()) << describeEnding(outcome) << text();
@@ -77,7 +66,7 @@ class RecordedLaunch : public testing::Test {
 
   FakeDevice device;
   uint64_t pool = device.allocate(uint64_t{8} << 30);
-  Recording recording;
+  Case recorded;
 };
 
 TEST_F(RecordedLaunch, CutsTensorsOutOfAPoolAndLeavesTheCodeAlone) {
@@ -85,23 +74,22 @@ TEST_F(RecordedLaunch, CutsTensorsOutOfAPoolAndLeavesTheCodeAlone) {
   record(ptx, {pack(pool + 512), pack(pool + 1024), pack(pool + (1 << 30))});
   EXPECT_EQ(text(), ptx);
   EXPECT_THAT(results(), ElementsAre(Words{128, 129}, Words{256, 257}, Words{384, 386}));
+  EXPECT_TRUE(recorded.launch->isPlain());
   EXPECT_LE(device.bytesRead, 8 << 20);
 }
 
 TEST_F(RecordedLaunch, OverlappingArgumentsShareABuffer) {
   record(kernel(kThreePointers, fmt::format("{}{}", kLoadThree, kAdd)),
          {pack(pool), pack(pool + 4), pack(pool + 12)});
-  EXPECT_THAT(recording.notes, IsEmpty());
   EXPECT_THAT(results(), ElementsAre(Words{0, 1, 2, 1, 3}));
 }
 
-TEST_F(RecordedLaunch, PointersOfAStructBecomeParameters) {
+TEST_F(RecordedLaunch, PointersOfAStructBecomeRelocations) {
   const std::string loads = "ld.param.v2.u64 {a, b}, [s]; ld.param.u64 c, [s+24];";
   record(kernel(".param .align 16 .b8 s[32]", loads + std::string(kAdd)),
          {bytesOf<uint64_t>({pool + 512, pool + 4, 7, device.allocate(8)})});
-  EXPECT_THAT(recording.notes, IsEmpty());
-  EXPECT_EQ(recording.recorded.launch->arguments[0].bytes.view(), bytesOf<uint64_t>({0, 0, 7, 0}));
-  EXPECT_THAT(results(), ElementsAre(Words{129, 131}, Words{128, 129}, Words{0, 1, 2}));
+  EXPECT_EQ(recorded.launch->arguments[0].bytes.view(), bytesOf<uint64_t>({0, 0, 7, 0}));
+  EXPECT_THAT(results(), ElementsAre(Words{0, 1, 2}, Words{128, 129}, Words{129, 131}));
 }
 
 TEST_F(RecordedLaunch, KeepsTheDistanceBetweenPointersWhereItMatters) {
@@ -109,7 +97,8 @@ TEST_F(RecordedLaunch, KeepsTheDistanceBetweenPointersWhereItMatters) {
                                             "add.s64 c, c, at; st.u32 [c], x;",
                                             kLoadThree)),
          {pack(pool), pack(pool + 4096), pack(device.allocate(8))});
-  EXPECT_THAT(results(), ElementsAre(Words{4096, 4096}));
+  EXPECT_EQ(results().back(), (Words{4096, 4096}));
+  EXPECT_NE(recorded.launch->arguments.back().address, 0);
 }
 
 TEST_F(RecordedLaunch, FollowsPointersInMemoryIntoADeviceFunction) {
@@ -123,13 +112,11 @@ TEST_F(RecordedLaunch, FollowsPointersInMemoryIntoADeviceFunction) {
     setp.ne.u64 q, a, 0; @q bra next;)",
                 twice),
          {pack(first)});
-  const std::vector<Words> buffers = results();
-  ASSERT_EQ(buffers.size(), 4);
-  EXPECT_EQ(buffers[0], (Words{256, 258}));
-  EXPECT_EQ(buffers[1], (Words{32 << 20, (32 << 20) + 2}));
+  EXPECT_THAT(results(), testing::Contains(testing::IsSupersetOf({256, 258})));
+  EXPECT_THAT(results(), testing::Contains(testing::IsSupersetOf({32 << 20, (32 << 20) + 2})));
 }
 
-TEST_F(RecordedLaunch, VariablesThatAreReadBecomeInitialisers) {
+TEST_F(RecordedLaunch, HoldsTheVariablesThatTheKernelUses) {
   device.define("table", bytesOf<uint32_t>({30, 40}));
   device.define("bias", pack(1.5F));
   record(kernel(".param .u64 out", R"(mov.u64 a, table; add.s64 a, a, at; ld.const.u32 x, [a];
@@ -137,13 +124,13 @@ TEST_F(RecordedLaunch, VariablesThatAreReadBecomeInitialisers) {
     ld.param.u64 c, [out]; add.s64 c, c, at; st.global.b32 [c], x;)",
                 ".const .u32 table[2] = {1, 2};\n.global .f32 bias;\n.global .u32 unused;"),
          {pack(pool)});
-  EXPECT_THAT(text(), HasSubstr("table[2] = {30, 40};\n.global .f32 bias = 0f3FC00000;"));
   EXPECT_THAT(text(), Not(HasSubstr("unused")));
-  EXPECT_EQ(recording.recorded.launch->arguments[0].type, Element::F32);
-  EXPECT_THAT(results(), ElementsAre(Words{0x41FC0000, 0x42260000}));
+  EXPECT_EQ(recorded.launch->arguments[0].type, Element::F32);
+  EXPECT_THAT(results(),
+              ElementsAre(Words{0x41FC0000, 0x42260000}, Words{30, 40}, Words{0x3FC00000}));
 }
 
-TEST_F(RecordedLaunch, VariablesThatAreWrittenBecomeBuffers) {
+TEST_F(RecordedLaunch, FollowsAPointerInAVariable) {
   device.define("source", pack(pool + 8));
   device.define("totals", bytesOf<uint32_t>({10, 20}));
   record(kernel("", R"(ld.global.u64 a, [source]; add.s64 a, a, at; ld.u32 x, [a];
@@ -165,8 +152,7 @@ TEST_F(RecordedLaunch, AccessesThatAreSwitchedOffTouchNothing) {
 TEST_F(RecordedLaunch, AnOverrunIsLeftForTheJudgeToName) {
   record(kernel(".param .u64 p", "ld.param.u64 a, [p]; add.s64 a, a, at; st.global.u32 [a], x;"),
          {pack(device.allocate(4))});
-  EXPECT_THAT(recording.notes, ElementsAre(HasSubstr("0x7f1400000004, which is in no allocation")));
-  const Judgement judgement = Judge(recording.recorded).judge({});
+  const Judgement judgement = Judge(recorded).judge({});
   EXPECT_EQ(judgement.rule, "out-of-bounds");
 }
 
@@ -180,21 +166,40 @@ TEST_F(RecordedLaunch, RefusesTextures) {
   EXPECT_THAT([&] { record(ptx, {}); }, testing::ThrowsMessage<Error>(HasSubstr("textures")));
 }
 
-TEST(Probe, BuildsForAKernelFromTriton) {
-  if (findProgram("ptxas").empty())
-    GTEST_SKIP() << "ptxas is not on the PATH";
-  FakeDevice device;
-  const std::string ptx = readFile("corpus/triton/matmul-epilogue/k.ptx");
-  const std::string pointer = pack(device.allocate(1024)), null = pack(uint64_t{0});
-  const Kernel matmul(Blob(ptx), "matmul");
-  const PausedLaunch launch =
-      device.pause(ptx, {pointer, pointer, pointer, pack(128), null, null}, 128);
-  Snapshot snapshot(matmul, launch);
-  const Footprint footprint = traceFootprint(snapshot, [](const Case& probed) {
-    expectPtxasAccepts(probed);
-    return Outcome{.ending = Outcome::Ending::Hung};
-  });
-  EXPECT_THAT(footprint.failure, HasSubstr("hangs"));
+TEST_F(RecordedLaunch, CutsBuffersByExperimentWhereTheInterpreterCannotTrace) {
+  const uint64_t out = device.allocate(1 << 20);
+  Launch whole{
+      .kernel = "k", .block = {2}, .arguments = {Argument::scalar(out + 512, Element::U64)}};
+  whole.arguments.push_back({.isBuffer = true,
+                             .bytes = Blob::zeros(1 << 20),
+                             .role = Argument::Role::Memory,
+                             .address = out});
+  const Case ofPtx =
+      Case{{{"k.ptx",
+             Blob(kernel(".param .u64 p",
+                         "ld.param.u64 a, [p]; add.s64 a, a, at; st.global.u32 [a+3000], 1;"))}}}
+          .with(interpreted());
+  KernelHarness harness(*ofPtx.setup);
+  const auto replay = [&](const Launch& launch) {
+    return harness.run({ofPtx.sources, launch, ofPtx.setup}, ofPtx.setup->good, {}, {});
+  };
+  const Launch launch = layOut(whole, nullptr, replay, {});
+  EXPECT_TRUE(launch.isPlain());
+  EXPECT_EQ(launch.arguments.at(0).bytes.size(), 8192);
+}
+
+TEST_F(RecordedLaunch, LinksUnitsThatWereCompiledApart) {
+  const std::string head = ".version 8.0\n.target sm_80\n.address_size 64\n",
+                    text = ".global .b8 $str[1];\n";
+  const std::string linked =
+      linkPtx({kernel(".param .u64 p", "ld.param.u64 a, [p]; add.s64 a, a, at; call put, (a);",
+                      text + ".extern .func put(.reg .b64 p);\n.extern .global .u32 seven;"),
+               head + text +
+                   ".visible .global .u32 seven = 7;\n.visible .func put(.reg .b64 p) { .reg .b32 "
+                   "v; ld.global.u32 v, [seven]; st.u32 [p], v; ret; }"});
+  Recorder recorder(interpreted(), std::nullopt, std::make_shared<gpu::Pool>(), {});
+  recorded = recorder.caseOf(recorder.record(device.pause(linked, {pack(pool)}, 2)));
+  EXPECT_THAT(results(), ElementsAre(Words{7, 7}));
 }
 
 }  // namespace

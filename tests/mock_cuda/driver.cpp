@@ -103,6 +103,10 @@ CUresult cuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t size) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t size, CUstream) {
+  return cuMemcpy(target, source, size);
+}
+
 CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,

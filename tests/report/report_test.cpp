@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "oracles/execution/kernel_name.h"
+#include "oracles/execution/symbols.h"
 #include "reducer/privacy.h"
 #include "report/document.h"
 #include "report/evidence/sass.h"

@@ -8,6 +8,7 @@
 #include "languages/cxx/worker/diagnostics.h"
 #include "languages/cxx/worker/frontend.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace gpu_reduce::cxx {
 
@@ -21,8 +22,8 @@ bool answer(const CompileHost& request, Frontend& frontend) {
   invocation->getLangOpts().setTrivialAutoVarInit(request.zeroesLocals ? Fill::Zero
                                                                        : Fill::Pattern);
   invocation->getDiagnosticOpts().Warnings = request.warnings;
-  // Without some binary to register, Clang registers no kernels either.
-  invocation->getCodeGenOpts().CudaGpuBinaryFileName = "/dev/null";
+  writeFile(invocation->getCodeGenOpts().CudaGpuBinaryFileName = request.output + ".name",
+            request.name + '\0');
   invocation->getFrontendOpts().ProgramAction = clang::frontend::EmitObj;
   invocation->getFrontendOpts().OutputFile = request.output;
 

@@ -4,6 +4,7 @@
 
 #include "languages/cxx/lowering.h"
 #include "languages/cxx/requests.h"
+#include "languages/cxx/slice.h"
 #include "languages/cxx/worker/frontend.h"
 #include "support/channel.h"
 #include "support/wire.h"
@@ -27,6 +28,7 @@ constexpr Service serviceFor() {
 constexpr Service kServices[] = {
     serviceFor<CompileHost>(), serviceFor<Format>(), serviceFor<LowerCuda>(),
     serviceFor<LowerIr>(),     serviceFor<Parse>(),  serviceFor<Precompile>(),
+    serviceFor<Slice>(),
 };
 
 /// The last byte says whether the rest is a reply or the message of an error.

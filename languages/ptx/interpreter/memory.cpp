@@ -31,6 +31,19 @@ void requireAtMost(const Variable& variable, uint64_t limit) {
     cannotRun("variable", fmt::format("{} is larger than a GPU's memory", variable.name));
 }
 
+/// The one whose content the argument is, if any.
+const Variable* variableFor(const Argument& argument, const Module& module) {
+  if (argument.role != Argument::Role::Variable)
+    return nullptr;
+  const auto variable = std::ranges::find_if(module.variables, [&](const Variable& any) {
+    return !any.function && !any.isExtern && any.name == argument.variable;
+  });
+  if (variable == module.variables.end() || variable->bytes() != argument.bytes.size())
+    cannotRun("launch", fmt::format("the module has no variable {} of {} bytes", argument.variable,
+                                    argument.bytes.size()));
+  return &*variable;
+}
+
 /// What lies between the variables of a small space. They must share its addresses, however many
 /// a module has.
 uint64_t gapIn(const Module& module, Space space) {
@@ -71,14 +84,17 @@ uint64_t Memory::Area::add(Allocation allocation, uint64_t alignment) {
 }
 
 Memory::Memory(const Module& module, const Launch& launch, const Function& kernel, uint32_t variant)
-    : addresses_(module.variables.size()) {
+    : addresses_(module.variables.size()),
+      buffers_(launch.arguments.size()),
+      heapSize_(launch.limits.heap != 0 ? launch.limits.heap : kHeapSize) {
   const Hash salt = saltOf(module, launch, variant);
   global_ = {0x6000'0000'0000 + (salt.low & lowBits(44)), 0x41'2345'6700};
   shared_ = {0x0100'0000 + (salt.high & lowBits(27)), gapIn(module, Space::Shared)};
   constant_ = {0x2000'0000 + ((salt.high >> 32) & lowBits(24)), gapIn(module, Space::Const)};
   parameters_ = {0x3000'0000, kSmallGap / 16};
 
-  placeArguments(module, launch, kernel);
+  placeBuffers(module, launch);
+  placeParameters(module, launch, kernel);
   placeShared(module, launch.sharedBytes);
   placeStatics(module);
   for (const Area* area : {&global_, &constant_})
@@ -88,26 +104,51 @@ Memory::Memory(const Module& module, const Launch& launch, const Function& kerne
   global_.gap = kSmallGap;
 }
 
-void Memory::placeArguments(const Module& module, const Launch& launch, const Function& kernel) {
-  if (launch.arguments.size() != kernel.parameters.size())
+void Memory::placeBuffers(const Module& module, const Launch& launch) {
+  std::vector<Allocation> buffers;
+  for (uint32_t position = 0; position < launch.arguments.size(); ++position)
+    if (const Argument& argument = launch.arguments[position]; argument.isBuffer)
+      buffers.push_back(
+          {Allocation::Kind::Buffer, position, argument.address, argument.bytes.size(),
+           &storages_.emplace_back(argument.bytes.size(),
+                                   argument.bytes.allZeros() ? "" : argument.bytes.view())});
+  // Those with an address of their own come first, and all else lies above them.
+  std::ranges::stable_sort(buffers, {}, [](const Allocation& buffer) { return buffer.base - 1; });
+  for (const Allocation& buffer : buffers) {
+    const Argument& argument = launch.arguments[buffer.index];
+    if (buffer.base != 0) {
+      buffers_[buffer.index] = global_.allocations.emplace_back(buffer).base;
+      global_.next = std::max(global_.next, buffer.base + buffer.size + global_.gap);
+    } else if (const Variable* variable = variableFor(argument, module)) {
+      const uint64_t address =
+          (variable->space == Space::Const ? constant_ : global_).add(buffer, variable->alignment);
+      addresses_[variable - module.variables.data()] = address;
+      buffers_[buffer.index] = windowOf(variable->space) + address;
+    } else {
+      buffers_[buffer.index] = global_.add(buffer, 1);
+    }
+  }
+  for (const Allocation& buffer : buffers)
+    for (const auto& [offset, target, addend] : launch.arguments[buffer.index].pointers)
+      buffer.storage->store(offset, kPointerSize, {buffers_[target] + addend});
+}
+
+void Memory::placeParameters(const Module& module, const Launch& launch, const Function& kernel) {
+  if (launch.parameterCount() != kernel.parameters.size())
     cannotRun("launch", fmt::format("{} takes {} arguments, not {}", kernel.name,
-                                    kernel.parameters.size(), launch.arguments.size()));
-  for (uint32_t position = 0; position < launch.arguments.size(); ++position) {
-    const auto& [isBuffer, type, bytes] = launch.arguments[position];
+                                    kernel.parameters.size(), launch.parameterCount()));
+  for (uint32_t position = 0; position < kernel.parameters.size(); ++position) {
+    const Argument& argument = launch.arguments[position];
     const uint32_t variable = kernel.parameters[position];
-    const uint64_t size = isBuffer ? sizeof(uint64_t) : bytes.size();
+    const uint64_t size = argument.isBuffer ? kPointerSize : argument.bytes.size();
     if (size != module.variables[variable].bytes())
       cannotRun("launch", fmt::format("argument {} does not fit its parameter", position));
-
-    Storage* storage = &storages_.emplace_back(bytes.size(), bytes.allZeros() ? "" : bytes.view());
-    if (isBuffer) {
-      const uint64_t address =
-          global_.add({Allocation::Kind::Buffer, position, 0, bytes.size(), storage}, 1);
-      storage = &storages_.emplace_back(size, "");
-      storage->store(0, sizeof address, {address});
-    }
+    Storage& storage = storages_.emplace_back(size, argument.isBuffer ? "" : argument.bytes.view());
+    for (const auto& [offset, target, addend] :
+         argument.isBuffer ? std::vector<Relocation>{{0, position}} : argument.pointers)
+      storage.store(offset, kPointerSize, {buffers_[target] + addend});
     addresses_[variable] =
-        parameters_.add({.index = variable, .size = size, .storage = storage}, 1);
+        parameters_.add({.index = variable, .size = size, .storage = &storage}, 1);
   }
 }
 
@@ -146,7 +187,7 @@ void Memory::placeStatics(const Module& module) {
     const Variable& variable = module.variables[index];
     const bool isGlobal = variable.space == Space::Global;
     if ((!isGlobal && variable.space != Space::Const) || variable.isExtern ||
-        variable.type.kind == Type::Kind::Opaque)
+        variable.type.kind == Type::Kind::Opaque || addresses_[index] != 0)
       continue;
     requireAtMost(variable, isGlobal ? kLargestGlobalVariable : kLargestSmallVariable);
     Storage& storage = storages_.emplace_back(variable.bytes(), "");
@@ -191,7 +232,7 @@ std::optional<uint64_t> Memory::addressOf(uint32_t variable) const {
 }
 
 uint64_t Memory::allocate(uint64_t size) {
-  if (size > kHeapSize)
+  if (size > heapSize_)
     return 0;
   return global_.add({Allocation::Kind::Heap, 0, 0, size, &storages_.emplace_back(size)}, 1);
 }

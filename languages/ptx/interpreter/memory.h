@@ -37,10 +37,11 @@ constexpr uint64_t kStackStart = 0x4000'0000, kStackEnd = 0x7fff'0000;
 /// The shared memory that the driver reserves, whose content the interpreter does not know.
 constexpr uint64_t kReservedShared = 0x0080'0000;
 
-/// What is added to an address in a state space to make it generic.
+/// What is added to an address in a state space to make it generic. No allocator of a real process
+/// hands out these addresses, so a recorded one never falls among them.
 constexpr uint64_t windowOf(Space space) {
   const bool small = space != Space::Global && space != Space::Generic;
-  return small ? (uint64_t{0x7ff0} + static_cast<unsigned>(space)) << 32 : 0;
+  return small ? (uint64_t{0x4ff0} + static_cast<unsigned>(space)) << 32 : 0;
 }
 
 /// The state space into which a generic address points.
@@ -65,6 +66,9 @@ class Memory {
   /// In the variable's own space. Nothing if it is on the stack, or defined in another module.
   std::optional<uint64_t> addressOf(uint32_t variable) const;
 
+  /// By position; 0 for a scalar. They are generic.
+  std::span<const uint64_t> addressesOfArguments() const { return buffers_; }
+
   /// The size of the storage that each block needs.
   uint64_t sharedBytes() const { return sharedBytes_; }
 
@@ -82,7 +86,8 @@ class Memory {
     uint64_t add(Allocation allocation, uint64_t alignment);
   };
 
-  void placeArguments(const Module& module, const Launch& launch, const Function& kernel);
+  void placeBuffers(const Module& module, const Launch& launch);
+  void placeParameters(const Module& module, const Launch& launch, const Function& kernel);
   void placeShared(const Module& module, uint32_t dynamicBytes);
   void placeStatics(const Module& module);
   void initialise(const Module& module, const Allocation& allocation) const;
@@ -90,7 +95,8 @@ class Memory {
   Area global_, shared_, constant_, parameters_;
   std::deque<Storage> storages_;
   std::vector<uint64_t> addresses_;  ///< By variable; 0 for none.
-  uint64_t sharedBytes_ = 0;
+  std::vector<uint64_t> buffers_;
+  uint64_t sharedBytes_ = 0, heapSize_;
 };
 
 }  // namespace gpu_reduce::ptx::interpreter

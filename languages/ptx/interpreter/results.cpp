@@ -12,10 +12,14 @@ constexpr uint64_t kTellingBytes = 1 << 16;
 /// The heap may have any number of blocks.
 constexpr size_t kTellingAllocations = 32;
 
-/// Buffers come first in global memory, in the order of the arguments.
-std::span<const Allocation> buffersOf(const Machine& machine) {
-  return machine.memory.allocations(Space::Global)
-      .first(std::ranges::count(machine.launch.arguments, true, &Argument::isBuffer));
+/// Those that a kernel can write, in the order of the arguments.
+std::vector<Allocation> buffersOf(const Machine& machine) {
+  std::vector<Allocation> buffers;
+  for (const Allocation& allocation : machine.memory.allocations(Space::Global))
+    if (allocation.kind == Allocation::Kind::Buffer)
+      buffers.push_back(allocation);
+  std::ranges::sort(buffers, {}, &Allocation::index);
+  return buffers;
 }
 
 /// By offset.
@@ -138,6 +142,8 @@ void collectBuffers(Machine& machine) {
           if (page->unspecified[at] != 0)
             addUnspecified(result.unspecified, buffer.index, offset + at);
     }
+    machine.launch.arguments[buffer.index].restorePointers(machine.memory.addressesOfArguments(),
+                                                           result.buffers[buffer.index]);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "oracles/execution/gpu/context.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -46,8 +47,13 @@ bool isStatelessPtx(const Blob& image) {
   }
 }
 
+bool isInArena(const Argument& argument) {
+  return argument.isBuffer && argument.address == 0 && argument.role != Argument::Role::Variable;
+}
+
 size_t footprint(const Argument& argument) {
-  return argument.isBuffer ? llvm::alignTo(argument.bytes.size(), kAlignment) + 2 * kGuardSize : 0;
+  return isInArena(argument) ? llvm::alignTo(argument.bytes.size(), kAlignment) + 2 * kGuardSize
+                             : 0;
 }
 
 }  // namespace
@@ -73,8 +79,13 @@ Reply Context::run(const Request& request) {
   Resource module;
   std::vector<Resource> allocations;
   try {
-    module = moduleFor(request.image);
-    allocations = place(request, reply);
+    if (!fixed_.map(request.launch, guardByte(request)))
+      return {Reply::Status::Displaced, "the addresses of its buffers are not free"};
+    if (!setLimits(request.launch.limits))
+      return {Reply::Status::Displaced, "the driver does not grant its limits"};
+    module = moduleFor(request);
+    allocations = place(request, module, reply);
+    fill(request.launch, reply.addresses);
     if (request.fill != 0)
       fillSharedMemory(request.fill);
     launch(module, request.launch, reply.addresses);
@@ -92,7 +103,26 @@ Reply Context::run(const Request& request) {
   return reply;
 }
 
-Context::Resource Context::moduleFor(const Blob& image) {
+bool Context::setLimits(const ContextLimits& limits) {
+  for (const auto& [limit, wanted] : {std::pair(cuda::kStackLimit, limits.stack),
+                                      {cuda::kPrintLimit, limits.prints},
+                                      {cuda::kHeapLimit, limits.heap}}) {
+    if (wanted == 0 && !defaultLimits_.contains(limit))
+      continue;
+    size_t present = 0;
+    driver_.check(driver_.cuCtxGetLimit(&present, limit));
+    const size_t usual = defaultLimits_.emplace(limit, present).first->second;
+    if (const size_t value = wanted != 0 ? wanted : usual;
+        value != present && driver_.cuCtxSetLimit(limit, value) != cuda::kSuccess)
+      return false;
+  }
+  return true;
+}
+
+Context::Resource Context::moduleFor(const Request& request) {
+  const Blob& image = request.image;
+  if (!request.launch.isPlain())
+    return load(image);
   if (const std::optional<Resource> known = compiled_.find(image.hash()))
     return *known;
   Resource module = load(image);
@@ -140,7 +170,18 @@ void Context::keepOriginals(const Launch& launch) {
   }
 }
 
-std::vector<Context::Resource> Context::place(const Request& request, Reply& reply) {
+cuda::Address Context::addressOfVariable(const Resource& module, const Argument& argument) const {
+  cuda::Address address = 0;
+  size_t size = 0;
+  driver_.cuModuleGetGlobal_v2(&address, &size, module.get(), argument.variable.c_str());
+  if (size != argument.bytes.size())
+    throw Error("the compiled code has no variable '{}' of {} bytes", argument.variable,
+                argument.bytes.size());
+  return address;
+}
+
+std::vector<Context::Resource> Context::place(const Request& request, const Resource& module,
+                                              Reply& reply) {
   if (!request.exactAllocations)
     keepOriginals(request.launch);
   size_t total = 0;
@@ -158,19 +199,30 @@ std::vector<Context::Resource> Context::place(const Request& request, Reply& rep
   std::vector<Resource> allocations;
   cuda::Address next = addressOf(arena_) + kGuardSize;
   for (const Argument& argument : request.launch.arguments) {
-    const Blob& bytes = argument.bytes;
     cuda::Address& address =
         reply.addresses.emplace_back(std::exchange(next, next + footprint(argument)));
-    if (!argument.isBuffer)
+    if (argument.role == Argument::Role::Variable)
+      address = addressOfVariable(module, argument);
+    else if (!isInArena(argument))
+      address = argument.address;
+    else if (request.exactAllocations)
+      address = addressOf(allocations.emplace_back(allocate(argument.bytes.size())));
+  }
+  return allocations;
+}
+
+void Context::fill(const Launch& launch, const std::vector<uint64_t>& addresses) const {
+  for (const auto& [argument, address] : llvm::zip(launch.arguments, addresses)) {
+    const Blob& bytes = argument.bytes;
+    if (!argument.isBuffer || bytes.size() == 0)
       continue;
-    if (request.exactAllocations)
-      address = addressOf(allocations.emplace_back(allocate(bytes.size())));
-    if (const auto original = originals_.find(bytes.hash()); original != originals_.end())
+    if (!argument.pointers.empty())
+      upload(address, Blob(argument.relocated(addresses)));
+    else if (const auto original = originals_.find(bytes.hash()); original != originals_.end())
       driver_.check(driver_.cuMemcpyDtoD_v2(address, addressOf(original->second), bytes.size()));
     else
       upload(address, bytes);
   }
-  return allocations;
 }
 
 void Context::launch(const Resource& module, const Launch& launch,
@@ -178,16 +230,21 @@ void Context::launch(const Resource& module, const Launch& launch,
   cuda::Handle kernel = nullptr;
   if (driver_.cuModuleGetFunction(&kernel, module.get(), launch.kernel.c_str()) != cuda::kSuccess)
     throw Error("the compiled code has no kernel '{}'", launch.kernel);
+  std::vector<std::string> values(launch.parameterCount());
   std::vector<void*> parameters;
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+  for (size_t i = 0; i < values.size(); ++i) {
     const Argument& argument = launch.arguments[i];
-    const void* value =
-        argument.isBuffer ? static_cast<const void*>(&addresses[i]) : argument.bytes.data();
-    parameters.push_back(const_cast<void*>(value));
+    values[i] =
+        argument.isBuffer ? toBytes(addresses[i], kPointerSize) : argument.relocated(addresses);
+    parameters.push_back(values[i].data());
   }
   cuda::Result result = driver_.cuFuncSetAttribute(kernel, cuda::kDynamicSharedLimit,
                                                    static_cast<int>(launch.sharedBytes));
-  if (result == cuda::kSuccess)
+  if (result == cuda::kSuccess && launch.isCooperative)
+    result = driver_.cuLaunchCooperativeKernel(kernel, launch.grid.x, launch.grid.y, launch.grid.z,
+                                               launch.block.x, launch.block.y, launch.block.z,
+                                               launch.sharedBytes, nullptr, parameters.data());
+  else if (result == cuda::kSuccess)
     result = driver_.cuLaunchKernel(kernel, launch.grid.x, launch.grid.y, launch.grid.z,
                                     launch.block.x, launch.block.y, launch.block.z,
                                     launch.sharedBytes, nullptr, parameters.data(), nullptr);
@@ -276,8 +333,10 @@ void Context::readBack(const Request& request, Reply& reply) {
       buffer.setPages(page, download(address + offset,
                                      std::min(pages * Overlay::kPageSize, buffer.size() - offset)));
     }
-    if (argument.isBuffer && !(guardIntact(address - kGuardSize, guardByte(request)) &&
-                               guardIntact(address + buffer.size(), guardByte(request)))) {
+    if (argument.isBuffer)
+      argument.restorePointers(reply.addresses, buffer);
+    if (isInArena(argument) && !(guardIntact(address - kGuardSize, guardByte(request)) &&
+                                 guardIntact(address + buffer.size(), guardByte(request)))) {
       reply.status = Reply::Status::Overran;
       reply.error = fmt::format("it writes outside the {} bytes of argument {}", buffer.size(), i);
     }

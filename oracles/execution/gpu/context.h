@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "oracles/execution/gpu/driver.h"
+#include "oracles/execution/gpu/fixed_memory.h"
 #include "oracles/execution/gpu/protocol.h"
 #include "support/cache.h"
 #include "support/descriptor.h"
@@ -25,12 +26,16 @@ class Context {
   /// A module or an allocation, released with its last owner.
   using Resource = std::shared_ptr<void>;
 
-  Resource moduleFor(const Blob& image);
+  Resource moduleFor(const Request& request);
+  /// Some are fixed once a kernel has used them.
+  bool setLimits(const ContextLimits& limits);
   Resource load(const Blob& image) const;
   Resource allocate(size_t size) const;
   void upload(cuda::Address address, const Blob& bytes) const;
   void keepOriginals(const Launch& launch);
-  std::vector<Resource> place(const Request& request, Reply& reply);
+  cuda::Address addressOfVariable(const Resource& module, const Argument& argument) const;
+  std::vector<Resource> place(const Request& request, const Resource& module, Reply& reply);
+  void fill(const Launch& launch, const std::vector<uint64_t>& addresses) const;
   void launch(const Resource& module, const Launch& launch,
               const std::vector<uint64_t>& addresses) const;
   const Resource& serviceKernels();
@@ -51,6 +56,8 @@ class Context {
   size_t arenaSize_ = 0;
   /// What the large buffers of the last request held, by content.
   std::map<Hash, Resource> originals_;
+  FixedMemory fixed_{driver_};
+  std::map<int, size_t> defaultLimits_;  ///< Of those that were ever set.
   Resource serviceKernels_;
   /// Modules that took the JIT's time, and that no run can change.
   Cache<Resource> compiled_{size_t{4} << 20};

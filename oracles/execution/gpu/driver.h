@@ -2,6 +2,7 @@
 // builds without the toolkit. A test checks them against cuda.h.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,6 +17,17 @@ constexpr int kMultiprocessorCount = 16, kLargestSharedMemory = 97;  ///< Of a d
 constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;          ///< Likewise.
 constexpr int kDynamicSharedLimit = 8;                               ///< Of a function.
 constexpr int kErrorLog = 5, kErrorLogSize = 6;                      ///< Options of the JIT.
+
+constexpr int kStackLimit = 0, kPrintLimit = 1, kHeapLimit = 2;  ///< Of a context.
+
+/// CUmemAllocationProp and CUmemAccessDesc, for memory of the first device.
+struct AllocationProperties {
+  int isPinned = 1, handleTypes = 0, isOnDevice = 1, device = 0;
+  std::array<uint64_t, 2> reserved{};
+};
+struct AccessDescription {
+  int isOnDevice = 1, device = 0, readsAndWrites = 3;
+};
 
 // clang-format off
 #define GPU_REDUCE_DRIVER_API(X)                                                                  \
@@ -33,6 +45,18 @@ constexpr int kErrorLog = 5, kErrorLogSize = 6;                      ///< Option
   X(cuFuncSetAttribute, Handle, int, int)                                                         \
   X(cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     Handle, void**, void**)                                                                       \
+  X(cuLaunchCooperativeKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    unsigned, Handle, void**)                                                                     \
+  X(cuModuleGetGlobal_v2, Address*, size_t*, Handle, const char*)                                 \
+  X(cuCtxGetLimit, size_t*, int)                                                                  \
+  X(cuCtxSetLimit, int, size_t)                                                                   \
+  X(cuMemAddressReserve, Address*, size_t, size_t, Address, uint64_t)                             \
+  X(cuMemAddressFree, Address, size_t)                                                            \
+  X(cuMemCreate, uint64_t*, size_t, const AllocationProperties*, uint64_t)                        \
+  X(cuMemRelease, uint64_t)                                                                       \
+  X(cuMemMap, Address, size_t, size_t, uint64_t, uint64_t)                                        \
+  X(cuMemUnmap, Address, size_t)                                                                  \
+  X(cuMemSetAccess, Address, size_t, const AccessDescription*, size_t)                            \
   X(cuMemAlloc_v2, Address*, size_t)                                                              \
   X(cuMemFree_v2, Address)                                                                        \
   X(cuMemsetD8_v2, Address, unsigned char, size_t)                                                \

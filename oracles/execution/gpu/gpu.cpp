@@ -70,6 +70,10 @@ Reply Gpu::run(const Request& request, const std::stop_token& stop) {
   const auto lock = acquire(stop);
   // A kernel that crashes the driver does so again, but a worker may also have been killed.
   Reply reply = runOnce(request, stop);
+  // Each process has its own things at other addresses.
+  for (unsigned tries = 0; tries < kMostWorkers && reply.status == Reply::Status::Displaced;
+       ++tries)
+    reply = runOnce(request, stop);
   return reply.error == kWorkerDied ? runOnce(request, stop) : reply;
 }
 

@@ -52,12 +52,14 @@ Seconds readTime(wire::Reader& reader) {
 
 std::string encode(const Request& request, Memory& memory) {
   const Launch& launch = request.launch;
-  std::string message = wire::encoded(request.image, request.timeLimit, request.fill,
-                                      request.exactAllocations, launch.kernel, launch.grid,
-                                      launch.block, launch.sharedBytes, launch.arguments.size());
+  std::string message =
+      wire::encoded(request.image, request.timeLimit, request.fill, request.exactAllocations,
+                    launch.kernel, launch.grid, launch.block, launch.sharedBytes,
+                    launch.isCooperative, launch.limits, launch.arguments.size());
   for (const Argument& argument : launch.arguments) {
     wire::encode(argument.isBuffer, message);
     encodeContent(argument.bytes, memory, message);
+    message += wire::encoded(argument.role, argument.variable, argument.address, argument.pointers);
   }
   remember(launch, memory);
   return message;
@@ -71,9 +73,21 @@ Request decodeRequest(const Blob& message, Memory& memory) {
                   .exactAllocations = reader.read<bool>()};
   Launch& launch = request.launch = {reader.read<std::string>(), reader.read<Dim3>(),
                                      reader.read<Dim3>(), reader.read<uint32_t>()};
-  for (auto left = reader.read<size_t>(); left > 0; --left)
-    launch.arguments.push_back(
-        {.isBuffer = reader.read<bool>(), .bytes = readContent(reader, memory)});
+  launch.isCooperative = reader.read<bool>();
+  launch.limits = reader.read<ContextLimits>();
+  const auto count = reader.read<size_t>();
+  while (launch.arguments.size() < count) {
+    const Argument& argument =
+        launch.arguments.emplace_back(Argument{.isBuffer = reader.read<bool>(),
+                                               .bytes = readContent(reader, memory),
+                                               .role = reader.read<Argument::Role>(),
+                                               .variable = reader.read<std::string>(),
+                                               .address = reader.read<uint64_t>(),
+                                               .pointers = reader.read<std::vector<Relocation>>()});
+    for (const Relocation& pointer : argument.pointers)
+      wire::require(pointer.target < count &&
+                    pointer.offset / kPointerSize < argument.bytes.size() / kPointerSize);
+  }
   remember(launch, memory);
   return request;
 }

@@ -36,9 +36,10 @@ struct Request {
 struct Reply {
   enum class Status : uint8_t {
     Finished,
-    Overran,  ///< It finished, but changed a guard.
-    Refused,  ///< The driver would not load or launch it.
-    Faulted,  ///< After this and the next, the worker exits.
+    Overran,    ///< It finished, but changed a guard.
+    Refused,    ///< The driver would not load or launch it.
+    Faulted,    ///< After this and those that follow, the worker exits.
+    Displaced,  ///< It takes a new worker: this one has used its addresses or its limits.
     Hung,
   };
 

@@ -17,6 +17,7 @@ class Cluster final : public Pool {
   /// Each launcher is a command line, to which the words of `worker` are added.
   Cluster(const std::vector<std::string>& launchers, const std::vector<std::string>& worker);
 
+  bool isLocal() const override { return false; }
   void warmUp(const Environment& /*variables*/) override {}
   Presence presence(const Environment& variables, const std::stop_token& stop) override;
   Reply run(const Environment& variables, const Request& request,

@@ -5,6 +5,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <re2/re2.h>
 
+#include <set>
+
 #include "languages/cxx/lowering.h"
 #include "oracles/execution/host/conditions/protocol.h"
 #include "oracles/validity/host/host_steps.h"
@@ -34,6 +36,20 @@ constexpr std::string_view kFortranFills[] = {
     "-fcheck=all,no-array-temps,no-recursion -finit-derived -finit-real=snan "
     "-finit-integer=-1431655766 -finit-logical=true -finit-character=85",
     "-finit-derived -finit-local-zero"};
+
+/// In C. A function of CUDA or of its libraries that the stand-in lacks then matters only if it
+/// runs.
+std::string stubsForMissing(const std::string& linkersErrors) {
+  static const RE2 missing(R"(undefined references? to \W+((?:__)?(?:cu|nv|nccl)\w+)['’])");
+  std::set<std::string> names;
+  re2::StringPiece rest(linkersErrors);
+  for (std::string name; RE2::FindAndConsume(&rest, missing, &name);)
+    names.insert(name);
+  std::string text = names.empty() ? "" : "void __gpu_reduce_lacks(const char*);\n";
+  for (const std::string& name : names)
+    text += fmt::format("void {0}(void) {{ __gpu_reduce_lacks(\"{0}\"); }}\n", name);
+  return text;
+}
 
 /// The host runs OpenACC on one thread, and GCC refuses many atomic statements that it sanitizes.
 Case withoutAtomics(Case program) {
@@ -179,7 +195,7 @@ HostBuild CheckedHost::buildWithOwnClang(const Case& candidate, Fill fill, bool 
       llvm::append_values(unit.flags, "-fno-sanitize=function", "-gline-tables-only", "-gdwarf-4");
       const std::string& object = link.words.emplace_back(folder / fmt::format("{}.o", source));
       clang_->ask(cxx::CompileHost{clang_->withPreamble(unit), object, fill == Fill::Zero,
-                                   recipe_.warnings},
+                                   recipe_.warnings, candidate.sources[source].path},
                   stop);
     }
     result.stage = HostBuild::Stage::Compiled;
@@ -191,14 +207,15 @@ HostBuild CheckedHost::buildWithOwnClang(const Case& candidate, Fill fill, bool 
                     return RE2::FullMatch(word, "-L/.*|-l.*|/.*") &&
                            !RE2::PartialMatch(word, "^-l(cu|nv)|/lib(cu|nv)[^/]*$");
                   });
-    const Finished linked = runToEnd(link, Seconds(60), stop);
+    Finished linked = runToEnd(link, Seconds(60), stop);
+    if (const std::string stubs = stubsForMissing(linked.errors); !stubs.empty()) {
+      writeFile(folder / "stubs.c", stubs);
+      link.words.insert(link.words.begin() + 1, {"-x", "c", "stubs.c", "-x", "none"});
+      linked = runToEnd(link, Seconds(60), stop);
+    }
     if (linked.succeeded())
       return {HostBuild::Stage::Linked, Blob(readFile(folder / "program"))};
-    static const RE2 missing("undefined reference to .([^'’]*)");
-    std::string name;
-    result.problem = RE2::PartialMatch(linked.errors, missing, &name)
-                         ? fmt::format("the stand-in for the CUDA runtime lacks {}", name)
-                         : linked.errors;
+    result.problem = linked.errors;
   } catch (const Error& error) {
     result.problem = error.what();
   }

@@ -89,8 +89,11 @@ void ProgramReference::learnNoise(const Case& original, const CheckedRun& first,
 void ProgramReference::examineKernels(const Case& candidate, const std::stop_token& stop) {
   for (const Case& unit : cudaUnitsOf(candidate)) {
     const auto build = builder_.build(unit, /*withSites=*/false, stop);
-    if (!build->error().empty())
+    // What Clang refuses in the original matters only if it runs.
+    if (!build->error().empty() && isCalibrated_ && !hasErrors_)
       throw Error("{}", build->error());
+    if (!isCalibrated_)
+      hasErrors_ |= !build->error().empty();
     for (const cxx::Doubt& doubt : build->doubts()) {
       if (std::ranges::count(doubts_, doubt.rule, &cxx::Doubt::rule) > 0)
         continue;
@@ -126,6 +129,11 @@ void ProgramReference::interpretKernels(const Case& candidate, const Execution& 
   StandInRun served = runWithStandIn(candidate, execution, builder_, interpret, stop);
   result.outcome = std::move(served.outcome);
   result.obstacle = std::move(served.obstacle);
+  if (served.overlapsStreams)
+    result.notes.push_back({Note::Kind::Risk,
+                            "doubt (streams): the program has work in several streams at once, and "
+                            "nothing checks that they wait for each other",
+                            "streams"});
 }
 
 CheckedRun ProgramReference::run(const Case& candidate, Conditions conditions,
@@ -215,7 +223,7 @@ StandInRun ProgramReference::runWith(const Case& candidate, const Launcher& laun
   if (build.stage != HostBuild::Stage::Linked)
     return {.obstacle = build.problem};
   // The launcher's compiler runs while the program waits.
-  Execution execution = onHost(candidate, build, {}, 60s + timeLimit_);
+  Execution execution = onHost(candidate, build, {}, 300s + timeLimit_);
   execution.site.isWatched = !execution.invocation.files.empty();
   return runWithStandIn(candidate, execution, builder_, launcher, stop);
 }

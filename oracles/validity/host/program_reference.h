@@ -73,7 +73,7 @@ class ProgramReference {
 
   CheckedHost host_;
   CheckedBuilder& builder_;
-  bool isCuda_ = false, isCalibrated_ = false;
+  bool isCuda_ = false, isCalibrated_ = false, hasErrors_ = false;
   bool warpsClock_ = false;  ///< Whether the original does the same with that, but for its timers.
   std::vector<cxx::Doubt> doubts_;
   Seconds timeLimit_{120};

@@ -1,15 +1,21 @@
 #include "oracles/validity/host/stand_in.h"
 
 #include <fcntl.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <sys/stat.h>
 
 #include <cstring>
 #include <future>
 
+#include "languages/ptx/operations/operation.h"
+#include "oracles/execution/interpreted.h"
+#include "oracles/execution/symbols.h"
 #include "oracles/validity/host/runtime/protocol.h"
 #include "support/cancellation.h"
 #include "support/channel.h"
 #include "support/temporary_folder.h"
+#include "support/wire.h"
 
 namespace gpu_reduce {
 namespace {
@@ -19,77 +25,121 @@ struct CudaUnit {
   std::shared_ptr<const CheckedBuild> build;
 };
 
-/// The program is gone, or its stand-in has given up.
-struct Over {
-  std::string reason;
-};
-
-std::string receive(const Channel& channel) {
-  std::optional<std::string> message = channel.receive();
-  if (!message || message->empty())
-    throw Over{message ? channel.receive().value_or("") : ""};
-  return std::move(*message);
+/// Empty if there is no such variable, or if it starts with an address in it.
+std::string firstContentOf(const std::string& name, const ptx::Module& module) {
+  const auto variable = std::ranges::find_if(module.variables, [&](const ptx::Variable& any) {
+    return !any.function && !any.isExtern && any.name == name;
+  });
+  if (variable == module.variables.end() ||
+      !llvm::all_of(variable->initialiser, std::mem_fn(&ptx::Operand::isConstant)))
+    return "";
+  std::string bytes;
+  for (const ptx::Operand& value : variable->initialiser)
+    bytes += toBytes(ptx::constantAs(value, variable->type), variable->type.bytes());
+  bytes.resize(variable->bytes());
+  return bytes;
 }
 
-void reply(const Channel& channel, const std::string& message) {
-  channel.send(runtime::kReply + message);
+constexpr uint64_t kLargestBlock = 1024;
+
+runtime::Reply describe(const ptx::Function& kernel, const ptx::Module& module) {
+  runtime::Reply reply{.mostThreads =
+                           kernel.largestBlock ? kernel.largestBlock->volume() : kLargestBlock};
+  for (const uint32_t parameter : kernel.parameters)
+    reply.parameterSizes.push_back(module.variables[parameter].bytes());
+  return reply;
 }
 
-Launch receiveLaunch(const Channel& channel, size_t parameters) {
-  constexpr uint64_t kLargestBlock = 1024;
-  runtime::Geometry geometry;
-  receive(channel).copy(reinterpret_cast<char*>(&geometry), sizeof geometry);
-  Launch launch{.grid = geometry.grid,
+Launch launchOf(runtime::Request& request, const ptx::Function& kernel, const ptx::Module& module) {
+  const runtime::Geometry& geometry = request.geometry;
+  Launch launch{.kernel = request.name,
+                .grid = geometry.grid,
                 .block = geometry.block,
-                .sharedBytes = static_cast<uint32_t>(geometry.sharedBytes)};
-  for (size_t i = 0; i < parameters; ++i) {
-    const std::string message = receive(channel);
-    const Blob bytes(message.substr(1));
-    launch.arguments.push_back({message[0] == runtime::kBuffer,
-                                bytes.size() % 4 == 0 ? Element::U32 : Element::U8, bytes});
-  }
+                .sharedBytes = static_cast<uint32_t>(geometry.sharedBytes),
+                .isCooperative = geometry.isCooperative,
+                .limits = {.heap = geometry.heapBytes}};
   if (launch.threads() == 0 || launch.block.volume() > kLargestBlock)
     throw Error("it launches a kernel with a grid or a block that no GPU takes");
+  for (const auto& [parameter, bytes] : llvm::zip(kernel.parameters, request.parameters))
+    launch.arguments.push_back(scalarFor(module.variables[parameter], bytes));
+  std::map<uint64_t, size_t> variables;
+  for (auto& [address, variable, bytes] : request.memory) {
+    if (!variable.empty())
+      variables[address] = launch.arguments.size();
+    launch.arguments.push_back(
+        {.isBuffer = true,
+         .type = bytes.size() % 4 == 0 ? Element::U32 : Element::U8,
+         .bytes = Blob(std::move(bytes)),
+         .role = variable.empty() ? Argument::Role::Memory : Argument::Role::Variable,
+         .variable = variable,
+         .address = variable.empty() ? address : 0});
+  }
+  launch.findPointers(variables);
   return launch;
 }
 
-void serveLaunch(const Channel& channel, const std::vector<CudaUnit>& units,
-                 const Launcher& launcher) {
-  const std::string name = receive(channel);
-  const auto unit = std::ranges::find_if(
-      units, [&](const CudaUnit& each) { return each.build->module().kernel(name); });
-  if (unit == units.end())
-    throw Error("it launches {}, which is in none of its sources", name);
-  const ptx::Module& module = unit->build->module();
-  const ptx::Function& kernel = *module.kernel(name);
-  std::string sizes;
-  for (const uint32_t parameter : kernel.parameters)
-    sizes += toBytes(module.variables[parameter].bytes(), sizeof(uint32_t));
-  reply(channel, sizes);
+class Server {
+ public:
+  Server(const std::vector<CudaUnit>& units, const Launcher& launcher)
+      : units_(units), launcher_(launcher) {}
+
+  /// Until the program ends, or must be ended. Only in the second case is there an outcome.
+  StandInRun serve(const Channel& channel) && {
+    try {
+      while (const std::optional<std::string> message = channel.receive()) {
+        const runtime::Reply reply =
+            answer(wire::decoded<runtime::Request>(std::string_view(*message)));
+        channel.send(result_.outcome.finished() ? wire::encoded(reply) : "");
+      }
+    } catch (const Error& error) {
+      result_.obstacle = error.what();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  runtime::Reply answer(runtime::Request request);
+
+  const std::vector<CudaUnit>& units_;
+  const Launcher& launcher_;
+  StandInRun result_;
+};
+
+runtime::Reply Server::answer(runtime::Request request) {
+  using enum runtime::Request::Kind;
+  if (request.kind == GiveUp)
+    throw Error("{}", request.name);
+  if (request.kind == Streams) {
+    result_.overlapsStreams = true;
+    return {};
+  }
+  const auto unit = llvm::find_if(
+      units_, [&](const CudaUnit& any) { return any.sources.sources[0].path == request.unit; });
+  const ptx::Module* module = unit == units_.end() ? nullptr : &unit->build->module();
+  if (module && request.kind == Variable)
+    return {.bytes = firstContentOf(request.name, *module)};
+  const std::vector<std::string> names =
+      module ? symbolsCalled(request.name, Symbols(*module).kernels) : Words();
+  if (names.size() != 1)
+    throw Error("it launches {}, which the built-in Clang has not compiled{}",
+                nameInSource(request.name),
+                module && !unit->build->error().empty() ? ": " + unit->build->error() : "");
+  const ptx::Function& kernel = *module->kernel(request.name = names[0]);
+  if (request.kind == Describe)
+    return describe(kernel, *module);
 
   Case launch = unit->sources;
-  launch.launch = receiveLaunch(channel, kernel.parameters.size());
-  // Compilers name a static kernel differently, so the only kernel goes unnamed.
-  launch.launch->kernel = module.kernel("") ? "" : name;
-  const Outcome outcome = launcher(launch);
-  reply(channel, outcome.output);
-  for (size_t i = 0; i < outcome.buffers.size(); ++i)
-    if (launch.launch->arguments[i].isBuffer)
-      reply(channel, outcome.buffers[i].flatten());
-}
-
-/// Returns why it stopped, which is nothing if the program ended.
-std::string serve(const Channel& channel, const std::vector<CudaUnit>& units,
-                  const Launcher& launcher) {
-  try {
-    while (true)
-      serveLaunch(channel, units, launcher);
-  } catch (const Over& over) {
-    return over.reason;
-  } catch (const Error& error) {
-    channel.send("");
-    return error.what();
+  launch.launch = launchOf(request, kernel, *module);
+  const Outcome outcome = launcher_(launch);
+  if (!outcome.finished())
+    result_.outcome = outcome;
+  runtime::Reply reply{.bytes = outcome.output};
+  for (size_t i = request.parameters.size(); i < outcome.buffers.size(); ++i) {
+    std::map<uint64_t, std::string>& changes = reply.changes.emplace_back();
+    for (const auto& [page, content] : outcome.buffers[i].changedPages())
+      changes[page * Overlay::kPageSize] = content;
   }
+  return reply;
 }
 
 Descriptor openPipe(const fs::path& path, int access) {
@@ -125,19 +175,24 @@ StandInRun runWithStandIn(const Case& program, Execution execution, CheckedBuild
   execution.environment.insert(
       {{runtime::kRequests, requests},
        {runtime::kReplies, replies},
-       {runtime::kFill, execution.conditions.fill == Fill::Zero ? "0" : "170"}});
-  std::future<std::string> server;
-  StandInRun served;
+       {runtime::kFill, execution.conditions.fill == Fill::Zero ? "0" : "170"},
+       {runtime::kCapability, std::to_string(units.at(0).build->module().architecture)}});
+  std::future<StandInRun> server;
+  Outcome outcome;
   {
     // While these are open, no other opening waits. Once they close, the server sees the end.
     const Descriptor holders[] = {openPipe(requests, O_RDWR), openPipe(replies, O_RDWR)};
     Channel channel(openPipe(requests, O_RDONLY), openPipe(replies, O_WRONLY));
     server = std::async(std::launch::async, [&, channel = std::move(channel)] {
-      return serve(channel, units, launcher);
+      // An empty reply ends the program.
+      const llvm::scope_exit ending([&] { channel.send(""); });
+      return Server(units, launcher).serve(channel);
     });
-    served.outcome = execute(execution, stop);
+    outcome = execute(execution, stop);
   }
-  served.obstacle = server.get();
+  StandInRun served = server.get();
+  if (served.outcome.finished())
+    served.outcome = std::move(outcome);
   return served;
 }
 

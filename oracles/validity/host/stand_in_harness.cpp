@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "oracles/comparison.h"
 #include "oracles/toolchain/intake.h"
 #include "support/error.h"
 
@@ -34,9 +35,29 @@ Outcome StandInHarness::launch(const Case& one, const Side& side, const Attempt&
                                const std::stop_token& stop) {
   Outcome outcome = kernels_.run(one, sideForKernels(side, one.sources[0], *one.setup),
                                  {attempt.limits, attempt.shortCuts}, stop);
-  if (!outcome.finished())
+  if (outcome.ending == Outcome::Ending::Rejected)
     throw Error("its kernel {}", describeEnding(outcome));
   return outcome;
+}
+
+std::vector<Case> StandInHarness::differingLaunches(const Case& program, size_t most,
+                                                    const Attempt& attempt,
+                                                    const std::stop_token& stop) {
+  std::vector<Case> found;
+  const auto launcher = [&](const Case& one) {
+    Outcome good = launch(one, program.setup->good, attempt, stop);
+    const auto isKnown = [&](const Case& other) {
+      return other.launch->kernel == one.launch->kernel;
+    };
+    if (llvm::none_of(found, isKnown) &&
+        compare(good, launch(one, program.setup->bad, attempt, stop), *one.launch, {}))
+      found.push_back(one);
+    if (found.size() == most)
+      throw Error("there are enough");
+    return good;
+  };
+  reference_.runWith(program, launcher, stop);
+  return found;
 }
 
 Outcome StandInHarness::run(const Case& candidate, const Side& side, const Attempt& attempt,

@@ -21,7 +21,12 @@ class StandInHarness final : public ProgramHarness {
   Outcome run(const Case& candidate, const Side& side, const Attempt& attempt,
               const std::stop_token& stop) override;
 
-  /// One launch of the program. Throws an Error if it does not finish.
+  /// The first launch of each kernel that the sides do not run alike, in their order. The program
+  /// goes on with the good side's results.
+  std::vector<Case> differingLaunches(const Case& program, size_t most, const Attempt& attempt,
+                                      const std::stop_token& stop);
+
+  /// One launch of the program. Throws an Error if it cannot start.
   Outcome launch(const Case& one, const Side& side, const Attempt& attempt,
                  const std::stop_token& stop);
 

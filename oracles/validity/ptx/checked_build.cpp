@@ -239,10 +239,21 @@ bool SourceGuard::admits(const CheckedBuild* candidate) const {
                       llvm::all_of(candidate->doubts(), isOld));
 }
 
+CheckedBuilder::Builds& CheckedBuilder::builds() {
+  static Builds all(size_t{128} << 20);
+  return all;
+}
+
 std::shared_ptr<const CheckedBuild> CheckedBuilder::build(const Case& candidate, bool withSites,
                                                           const std::stop_token& stop) {
-  const Hash key = Hasher().add(candidate.sourcesHash()).add(withSites).finish();
-  if (const auto known = builds_.find(key))
+  const Hash key = Hasher()
+                       .add(candidate.sourcesHash())
+                       .add(withSites)
+                       .add(candidate.setup->base.native())
+                       .add(hashOf(candidate.setup->included))
+                       .add(architectureIn(*candidate.setup))
+                       .finish();
+  if (const auto known = builds().find(key))
     return *known;
 
   const Setup& setup = *candidate.setup;
@@ -264,7 +275,7 @@ std::shared_ptr<const CheckedBuild> CheckedBuilder::build(const Case& candidate,
   // A parsed module is about ten times the size of its text.
   const size_t bytes = 10 * lowered.ptx.size();
   auto build = std::make_shared<const CheckedBuild>(source, std::move(lowered));
-  builds_.insert(key, build, bytes);
+  builds().insert(key, build, bytes);
   return build;
 }
 

@@ -77,7 +77,10 @@ class CheckedBuilder {
 
  private:
   std::shared_ptr<cxx::Clang> clang_ = cxx::Clang::shared();
-  Cache<std::shared_ptr<const CheckedBuild>> builds_{size_t{128} << 20};
+  using Builds = Cache<std::shared_ptr<const CheckedBuild>>;
+
+  /// All builders share it, since a unit that uses a library takes seconds.
+  static Builds& builds();
 };
 
 }  // namespace gpu_reduce

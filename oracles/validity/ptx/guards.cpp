@@ -1,9 +1,11 @@
 #include "oracles/validity/ptx/guards.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "languages/ptx/dataflow.h"
+#include "oracles/execution/symbols.h"
 #include "oracles/validity/ptx/rounding.h"
 #include "support/error.h"
 
@@ -64,6 +66,21 @@ Leniency leniencyOf(const std::shared_ptr<const Reference>& reference, Tolerance
           [=] { return "elements differ only as the ISA allows: " + reference->openCause(); }};
 }
 
+/// A compiler drops a variable that nothing uses, so only a name that is nowhere is a mistake.
+void requireVariables(const Case& original, const Subject& subject) {
+  for (const auto& [stated, found] :
+       llvm::zip(original.launch->arguments, subject.launch.arguments)) {
+    const auto hasName = [&](const Source& source) {
+      return llvm::StringRef(source.text.view()).contains(stated.variable);
+    };
+    if (stated.role != found.role && !stated.variable.starts_with("_Z") &&
+        llvm::none_of(original.sources, hasName))
+      throw Error("{}: {} has no variable '{}'; it has: {}", original.setup->launchOrigin,
+                  subject.fileName, stated.variable,
+                  fmt::join(Symbols(*subject.module).variables, ", "));
+  }
+}
+
 bool ignoresFill(const Examination& examination, const Sides& sides, const std::stop_token& stop) {
   const Case& subject = examination.subject;
   const auto agrees = [&](uint8_t fill) {
@@ -102,6 +119,7 @@ Examination examinationOf(const Case& subject, const std::shared_ptr<const Refer
 void InterpreterGuard::calibrate(Examination& original, const std::stop_token& stop) {
   const auto reference = std::make_shared<const Reference>(
       subjectOf(original.subject, builder_, stop), kReferenceSteps, stop);
+  requireVariables(original.subject, reference->subject());
   original = examinationOf(original.subject, reference);
   source_ = SourceGuard(reference->subject().build.get());
   blankRegisters_ = reference->undefined() ? SIZE_MAX : countBlankRegisters(reference->subject());

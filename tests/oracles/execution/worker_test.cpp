@@ -30,6 +30,11 @@ TEST(Driver, IsDeclaredAsInCudaH) {
   EXPECT_EQ(cuda::kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(cuda::kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   EXPECT_EQ(cuda::kDynamicSharedLimit, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  EXPECT_EQ(cuda::kStackLimit, CU_LIMIT_STACK_SIZE);
+  EXPECT_EQ(cuda::kPrintLimit, CU_LIMIT_PRINTF_FIFO_SIZE);
+  EXPECT_EQ(cuda::kHeapLimit, CU_LIMIT_MALLOC_HEAP_SIZE);
+  EXPECT_EQ(sizeof(cuda::AllocationProperties), sizeof(CUmemAllocationProp));
+  EXPECT_EQ(sizeof(cuda::AccessDescription), sizeof(CUmemAccessDesc));
   EXPECT_EQ(cuda::kErrorLog, CU_JIT_ERROR_LOG_BUFFER);
   EXPECT_EQ(cuda::kErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
 #else

@@ -1,32 +1,67 @@
-// What a program's stand-in for the CUDA runtime says to gpu-reduce, in messages as a Channel sends
-// them. Each exchange starts with the name of a kernel:
-//
-//   stand-in                                  gpu-reduce
-//   the name                                  the size of each parameter, as uint32_t
-//   a Geometry, then each argument            what the kernel printed, then each buffer
-//
-// An argument is kBuffer or kScalar and then its bytes. Either end gives up with an empty message,
-// after which the stand-in says why.
+// What a program's stand-in for the CUDA runtime asks of gpu-reduce, in messages as a Channel sends
+// them. Each request gets a reply, unless gpu-reduce ends the program.
 #pragma once
 
-#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
 
 #include "support/dim3.h"
 
 namespace gpu_reduce::runtime {
 
-/// The variables that name the pipes, and the byte that fills new memory.
+/// The variables that name the pipes, the byte that fills new memory, and the device: 90 for
+/// Hopper.
 constexpr const char* kRequests = "GPU_REDUCE_REQUESTS";
 constexpr const char* kReplies = "GPU_REDUCE_REPLIES";
 constexpr const char* kFill = "GPU_REDUCE_FILL";
-
-/// Starts each message that gpu-reduce sends, so that none is empty.
-constexpr char kReply = 'r';
-constexpr char kBuffer = 'b', kScalar = 's';
+constexpr const char* kCapability = "GPU_REDUCE_CAPABILITY";
 
 struct Geometry {
   Dim3 grid, block;
-  uint64_t sharedBytes = 0;
+  uint64_t sharedBytes = 0, heapBytes = 0;
+  bool isCooperative = false;
+};
+
+struct Region {
+  uint64_t address = 0;
+  std::string variable;  ///< If it is one of the kernel's unit.
+  std::string bytes;
+
+  static auto fields(auto& self) { return std::tie(self.address, self.variable, self.bytes); }
+};
+
+struct Request {
+  enum class Kind : uint8_t {
+    Describe,  ///< The kernel of that name.
+    Variable,  ///< Likewise.
+    Launch,
+    Streams,  ///< The program has work in two of them at once.
+    GiveUp,   ///< The name says why.
+  };
+
+  Kind kind = Kind::Describe;
+  std::string unit, name;
+  Geometry geometry;
+  std::vector<std::string> parameters;
+  std::vector<Region> memory;  ///< All that the launch may reach.
+
+  static auto fields(auto& self) {
+    return std::tie(self.kind, self.unit, self.name, self.geometry, self.parameters, self.memory);
+  }
+};
+
+struct Reply {
+  std::vector<uint64_t> parameterSizes;
+  uint64_t mostThreads = 0;
+  /// What a kernel has printed, or a variable's first content. That is empty if it has addresses.
+  std::string bytes;
+  /// For each region: what has changed, by its offset.
+  std::vector<std::map<uint64_t, std::string>> changes;
+
+  static auto fields(auto& self) {
+    return std::tie(self.parameterSizes, self.mostThreads, self.bytes, self.changes);
+  }
 };
 
 }  // namespace gpu_reduce::runtime

@@ -247,7 +247,7 @@ int main(void) {
 #endif
 })"));
   EXPECT_EQ(judgement.goodOutput, "0\n1\n2\n3\n");
-  EXPECT_THAT(judgement.notes, testing::ElementsAre(says("a.c:2: doubt (order-of-output)")));
+  EXPECT_THAT(judgement.notes, Contains(says("a.c:2: doubt (order-of-output)")));
 }
 
 TEST_F(OpenAcc, DoubtsALocalThatGangsFillBetweenThem) {

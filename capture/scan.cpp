@@ -1,0 +1,68 @@
+#include "capture/scan.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <spdlog/spdlog.h>
+
+#include "support/error.h"
+
+namespace gpu_reduce::capture {
+
+std::string Numbered::name() const {
+  constexpr size_t kLongest = 100;
+  const std::string full = llvm::demangle(kernel);
+  return full.size() > kLongest ? full.substr(0, kLongest) + "..." : full;
+}
+
+std::string Numbered::title() const { return fmt::format("launch {} ({})", number, name()); }
+
+Launches::Launches(const std::string& pattern, Application::Runner runner, std::stop_token stop)
+    : pattern_(pattern, RE2::Quiet), stop_(std::move(stop)) {
+  if (!pattern_.ok())
+    throw Error("--kernel is no regular expression: {}", pattern_.error());
+  application_.emplace(std::move(runner));
+}
+
+std::optional<Numbered> Launches::next() {
+  while (std::optional<PausedLaunch> launch = application_->nextLaunch(stop_)) {
+    ++seen_;
+    if (RE2::PartialMatch(launch->kernel, pattern_) ||
+        RE2::PartialMatch(llvm::demangle(launch->kernel), pattern_))
+      return Numbered{std::move(*launch), ++count_};
+  }
+  if (seen_ == 0)
+    throw Error("the application launched no kernel; check that it runs on this machine's GPU");
+  if (count_ == 0)
+    throw Error("--kernel matches none of the {} launches; see them with --list", seen_);
+  return std::nullopt;
+}
+
+std::optional<Scan::Suspect> Scan::next() {
+  constexpr unsigned kMostSuspicions = 3;
+  while (std::optional<Numbered> launch = launches_.next()) {
+    if (launch->number < first_)
+      continue;
+    try {
+      if (suspicions_[launch->kernel] == kMostSuspicions)
+        throw Error("its results have differed {} times, and never by a fault of the compiler",
+                    kMostSuspicions);
+      if (!recorder_.isSameInGoodBuild(*launch))
+        if (Recording recording = recorder_.record(*launch); Recorder::differs(recording)) {
+          ++suspicions_[launch->kernel];
+          return Suspect{std::move(*launch), std::move(recording)};
+        }
+      ++agreeing_;
+    } catch (const Error& error) {
+      skip(*launch, error.what());
+    }
+  }
+  return std::nullopt;
+}
+
+void Scan::skip(const Numbered& launch, const std::string& reason) {
+  ++skipped_;
+  if (skippedKernels_.insert(launch.kernel).second)
+    spdlog::info("skipped {}: {}", launch.title(),
+                 reasons_.insert(reason).second ? reason : reason.substr(0, reason.find(". ")));
+}
+
+}  // namespace gpu_reduce::capture

@@ -1,0 +1,254 @@
+// Answers Slice: has Clang instantiate and lower the unit, flattens the kernel, and writes it as C.
+#include "languages/cxx/slice.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/Decl.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <fmt/ranges.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include "languages/cxx/worker/faulty_functions.h"
+#include "languages/cxx/worker/frontend.h"
+#include "languages/cxx/worker/slice/control.h"
+#include "languages/cxx/worker/slice/flatten.h"
+#include "support/error.h"
+
+namespace gpu_reduce::cxx::slice {
+namespace {
+
+std::optional<CType> cTypeOf(clang::QualType given, const clang::ASTContext& context) {
+  const clang::Type& type = *given.getCanonicalType();
+  if (type.isPointerType()) {
+    const std::optional<CType> pointee = cTypeOf(type.getPointeeType(), context);
+    return pointee ? std::optional(pointee->pointer()) : std::nullopt;
+  }
+  if (type.isVoidType() || type.isBooleanType())
+    return CType{type.isVoidType() ? CType::Kind::Void : CType::Kind::Bool};
+  const bool isFloat = type.isSpecificBuiltinType(clang::BuiltinType::Float) ||
+                       type.isSpecificBuiltinType(clang::BuiltinType::Double);
+  if (!isFloat && !(type.isBuiltinType() && type.isIntegerType()))
+    return std::nullopt;
+  return CType{isFloat                      ? CType::Kind::Float
+               : type.isSignedIntegerType() ? CType::Kind::Signed
+                                            : CType::Kind::Unsigned,
+               static_cast<unsigned>(context.getTypeSize(&type))};
+}
+
+std::string spellingOf(clang::QualType given) {
+  const clang::QualType type = given.getCanonicalType().getUnqualifiedType();
+  if (type->isPointerType())
+    return spellingOf(type->getPointeeType()) + "*";
+  const std::string text = type->isBooleanType() ? "bool" : type.getAsString();
+  return text == "unsigned int" ? "unsigned" : text;
+}
+
+Signature signatureOf(const clang::FunctionDecl& function) {
+  const clang::ASTContext& context = function.getASTContext();
+  Signature signature{function.getNameAsString(), cTypeOf(function.getReturnType(), context)};
+  for (const clang::ParmVarDecl* parameter : function.parameters())
+    signature.parameters.push_back(
+        {cTypeOf(parameter->getType(), context), spellingOf(parameter->getType())});
+  return signature;
+}
+
+/// Whether it comes from the headers that stand for those which nvcc includes by itself.
+bool isPredeclared(const clang::FunctionDecl& function) {
+  const clang::SourceManager& sources = function.getASTContext().getSourceManager();
+  for (clang::SourceLocation place = sources.getExpansionLoc(function.getLocation());
+       place.isValid(); place = sources.getIncludeLoc(sources.getFileID(place)))
+    if (const llvm::StringRef file = sources.getFilename(place);
+        file.ends_with("__clang_cuda_runtime_wrapper.h") || file.ends_with("nvcc_extensions.cuh"))
+      return true;
+  return false;
+}
+
+bool isBuiltin(const clang::FunctionDecl& function, const Signature& signature) {
+  return function.getIdentifier() &&
+         function.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+         !function.getName().starts_with("__nv") && !function.getName().starts_with("__clang") &&
+         function.getName() != "vprintf" && !function.isVariadic() && isPredeclared(function) &&
+         signature.result &&
+         llvm::all_of(signature.parameters,
+                      [](const Signature::Parameter& any) { return any.type.has_value(); });
+}
+
+/// Generates the module, and notes what the syntax tree says of its functions.
+class Generate final : public clang::EmitLLVMOnlyAction {
+ public:
+  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+  FaultyFunctions diagnostics;
+  Signatures builtins, kernels;
+  llvm::StringSet<> ofHeaders;  ///< But for those that every source has.
+
+ private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(diagnostics.makeRemover(compiler));
+    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+  }
+
+  void EndSourceFileAction() override {
+    if (getCompilerInstance().hasASTConsumer() && getCodeGenerator()->GetModule())
+      for (const llvm::Function& function : *getCodeGenerator()->GetModule())
+        if (const auto* declaration = dyn_cast_or_null<clang::FunctionDecl>(
+                getCodeGenerator()->GetDeclForMangledName(function.getName())))
+          note(function.getName(), *declaration);
+    EmitLLVMOnlyAction::EndSourceFileAction();
+  }
+
+  void note(llvm::StringRef symbol, const clang::FunctionDecl& function) {
+    const Signature signature = signatureOf(function);
+    if (function.hasAttr<clang::CUDAGlobalAttr>())
+      kernels[symbol] = signature;
+    else if (isBuiltin(function, signature))
+      builtins[symbol] = signature;
+    if (!getCompilerInstance().getSourceManager().isInMainFile(function.getLocation()) &&
+        !isPredeclared(function))
+      ofHeaders.insert(symbol);
+  }
+};
+
+bool reachesAny(const llvm::Function& kernel, const llvm::StringSet<>& symbols) {
+  llvm::SetVector<const llvm::Function*> reached;
+  reached.insert(&kernel);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (const llvm::Instruction& instruction : instructions(*reached[next]))
+      if (const auto* call = dyn_cast<llvm::CallInst>(&instruction);
+          call && call->getCalledFunction())
+        reached.insert(call->getCalledFunction());
+  return llvm::any_of(reached, [&](const llvm::Function* function) {
+    return symbols.contains(function->getName());
+  });
+}
+
+std::string headOf(const llvm::Function& function, Values& values) {
+  std::string text = "__device__ __noinline__ " + CType::of(*function.getReturnType()).spelling();
+  if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel) {
+    const llvm::StringRef threads = function.getFnAttribute("nvvm.maxntid").getValueAsString(),
+                          blocks = function.getFnAttribute("nvvm.minctasm").getValueAsString();
+    text = "__global__ void";
+    if (!threads.empty())
+      text += fmt::format(" __launch_bounds__({}{}{})", threads.str(), blocks.empty() ? "" : ", ",
+                          blocks.str());
+  }
+  text += " " + values.nameOf(function);
+  std::vector<std::string> parameters;
+  for (const llvm::Argument& parameter : function.args())
+    parameters.push_back(fmt::format("{} {}{}", values.typeOf(parameter).spelling(),
+                                     parameter.hasNoAliasAttr() ? "__restrict__ " : "",
+                                     values.nameOf(parameter)));
+  return fmt::format("{}({})", text, fmt::join(parameters, ", "));
+}
+
+std::string initialiserOf(llvm::GlobalVariable& variable, Values& values) {
+  if (!variable.hasInitializer() || variable.getInitializer()->isNullValue() ||
+      isa<llvm::UndefValue>(variable.getInitializer()))
+    return "";
+  const CType element = values.typeOf(variable).pointee();
+  llvm::LLVMContext& context = variable.getContext();
+  llvm::Type* type = element.kind != CType::Kind::Float || element.stars > 0
+                         ? llvm::Type::getIntNTy(context, 8 * element.bytes())
+                     : element.bits == 32 ? llvm::Type::getFloatTy(context)
+                                          : llvm::Type::getDoubleTy(context);
+  std::vector<std::string> elements;
+  for (uint64_t index = 0; index < values.lengthOf(variable).value_or(1); ++index) {
+    const llvm::Constant* value = ConstantFoldLoadFromConst(
+        variable.getInitializer(), type, llvm::APInt(64, index * element.bytes()),
+        variable.getDataLayout());
+    if (!value || !isa<llvm::ConstantData>(value) || element.stars > 0)
+      cannotExpress("the addresses in " + variable.getName());
+    elements.push_back(literal(*value, element).text);
+  }
+  return fmt::format(" = {{{}}}", fmt::join(elements, ", "));
+}
+
+std::string definitionOf(llvm::GlobalVariable& variable, Values& values) {
+  constexpr unsigned kShared = 3, kConstant = 4;
+  const unsigned space = variable.getAddressSpace();
+  if (variable.isDeclaration() && space != kShared)
+    cannotExpress(variable.getName() + ", which another unit defines");
+  const char* storage = variable.isDeclaration() ? "extern __shared__"
+                        : space == kShared       ? "__shared__"
+                        : space == kConstant     ? "__constant__"
+                                                 : "__device__";
+  return fmt::format("{} {}{};\n", storage,
+                     declaratorOf(variable, variable.getAlign().valueOrOne(), values),
+                     initialiserOf(variable, values));
+}
+
+void write(llvm::Function& kernel, const Signatures& signatures, Sliced& sliced) {
+  Values values(signatures);
+  values.nameOf(kernel);
+  std::string prototypes, functions;
+  for (size_t next = 0; next < values.globals().size(); ++next) {
+    llvm::GlobalValue* global =
+        kernel.getParent()->getNamedValue(values.globals()[next]->getName());
+    if (auto* variable = dyn_cast<llvm::GlobalVariable>(global)) {
+      sliced.text += definitionOf(*variable, values);
+      sliced.variables[variable->getName().str()] = values.nameOf(*variable);
+      continue;
+    }
+    auto& function = llvm::cast<llvm::Function>(*global);
+    const std::string head = headOf(function, values);
+    functions.insert(0, head + " {\n" + bodyOf(function, values) + "}\n");
+    // Functions stand in the reverse of the order in which they were met.
+    if (llvm::any_of(function.users(), [&](const llvm::User* user) {
+          return llvm::cast<llvm::Instruction>(user)->getFunction() != &kernel;
+        }))
+      prototypes += head + ";\n";
+  }
+  sliced.text += prototypes + functions;
+
+  for (auto [parameter, value] : llvm::zip(sliced.parameters, kernel.args()))
+    if (parameter.kind == Sliced::Parameter::Kind::Unsigned && values.typeOf(value).isSigned())
+      parameter.kind = Sliced::Parameter::Kind::Signed;
+}
+
+}  // namespace
+}  // namespace gpu_reduce::cxx::slice
+
+namespace gpu_reduce::cxx {
+
+Sliced answer(const Slice& request, Frontend& frontend) {
+  const auto invocation = frontend.invocationFor(request.unit);
+  clang::CodeGenOptions& options = invocation->getCodeGenOpts();
+  // No pass runs. Without a level, Clang would keep every function apart.
+  options.OptimizationLevel = 1;
+  options.setInlining(clang::CodeGenOptions::NormalInlining);
+  options.DisableLLVMPasses = options.DisableLifetimeMarkers = options.UnrollLoops = true;
+  options.DiscardValueNames = options.VerifyModule = options.ClearASTBeforeBackend = false;
+  invocation->getFrontendOpts().ProgramAction = clang::frontend::EmitLLVMOnly;
+
+  llvm::LLVMContext context;
+  slice::Generate generate(&context);
+  const bool compiled = Frontend::run(invocation, generate, generate.diagnostics);
+  const std::unique_ptr<llvm::Module> module = generate.takeModule();
+  llvm::Function* whole = compiled && module ? module->getFunction(request.kernel) : nullptr;
+  if (!whole || whole->isDeclaration())
+    throw Error("the built-in Clang cannot compile the kernel: {}{}", generate.diagnostics.message,
+                generate.diagnostics.firstExcused);
+
+  Sliced sliced{.hasLibraryCode = slice::reachesAny(*whole, generate.ofHeaders)};
+  slice::flatten(*whole, generate.builtins, request.unrolls);
+  llvm::Function& kernel = slice::splitParameters(*whole, sliced.parameters);
+  slice::Signature& signature = generate.builtins[request.kernel];
+  for (const Sliced::Parameter& parameter : sliced.parameters)
+    signature.parameters.push_back(
+        parameter.kind == Sliced::Parameter::Kind::Whole
+            ? generate.kernels[request.kernel].parameters.at(parameter.argument)
+            : slice::Signature::Parameter());
+  slice::write(kernel, generate.builtins, sliced);
+  return sliced;
+}
+
+}  // namespace gpu_reduce::cxx

@@ -1,0 +1,168 @@
+#include "oracles/execution/symbols.h"
+
+#include <elf.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Demangle/Demangle.h>
+#include <re2/re2.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <memory>
+
+#include "oracles/toolchain/families.h"
+
+namespace gpu_reduce {
+namespace {
+
+using Demangler = llvm::ItaniumPartialDemangler;
+
+std::string partOf(const std::string& symbol, char* (Demangler::*part)(char*, size_t*) const) {
+  Demangler demangler;
+  if (demangler.partialDemangle(symbol.c_str()))
+    return symbol;
+  if (!demangler.isFunction())
+    return llvm::demangle(symbol);
+  const std::unique_ptr<char, void (*)(void*)> text((demangler.*part)(nullptr, nullptr), std::free);
+  return text ? text.get() : symbol;
+}
+
+/// Without blanks, casts, and the suffixes of numbers.
+std::string plain(std::string name) {
+  static const RE2 suffix(R"(\b(\d+)[uUlL]+\b)"), rest(R"(\s+|\([\w: ]+\))");
+  RE2::GlobalReplace(&name, suffix, "\\1");
+  RE2::GlobalReplace(&name, rest, "");
+  return substitute(substitute(substitute(name, "true", "1"), "false", "0"), "unsignedint",
+                    "unsigned");
+}
+
+/// Zeros where the file ends too soon.
+template <typename Record>
+Record recordAt(std::string_view file, uint64_t offset) {
+  Record record{};
+  if (offset <= file.size() && sizeof record <= file.size() - offset)
+    std::memcpy(&record, file.data() + offset, sizeof record);
+  return record;
+}
+
+Elf64_Shdr sectionAt(std::string_view file, size_t index) {
+  return recordAt<Elf64_Shdr>(file,
+                              recordAt<Elf64_Ehdr>(file, 0).e_shoff + index * sizeof(Elf64_Shdr));
+}
+
+std::string_view contentOf(std::string_view file, const Elf64_Shdr& section) {
+  return file.substr(std::min<uint64_t>(section.sh_offset, file.size()), section.sh_size);
+}
+
+std::string_view stringAt(std::string_view table, size_t offset) {
+  const std::string_view rest = table.substr(std::min(offset, table.size()));
+  return rest.substr(0, rest.find('\0'));
+}
+
+std::string_view nameOfSection(std::string_view file, size_t index) {
+  return stringAt(contentOf(file, sectionAt(file, recordAt<Elf64_Ehdr>(file, 0).e_shstrndx)),
+                  sectionAt(file, index).sh_name);
+}
+
+}  // namespace
+
+bool isCalled(const std::string& symbol, const std::string& name) {
+  const std::string whole = plain(nameInSource(symbol)), wanted = plain(name);
+  return whole == wanted || whole.ends_with("::" + wanted) || baseName(symbol) == name;
+}
+
+std::string nameInSource(const std::string& symbol) {
+  return substitute(partOf(symbol, &Demangler::getFunctionName), "(anonymous namespace)::", "");
+}
+
+std::string baseName(const std::string& symbol) {
+  return partOf(symbol, &Demangler::getFunctionBaseName);
+}
+
+std::string portableName(const std::string& symbol) {
+  // These namespaces name the unit, the targets, or a library's configuration.
+  static const RE2 ofBuild(
+      R"(\b(_INTERNAL_|CUB_\d|THRUST_\d|_V_\d)\w*::|\b__\d::|\(anonymous namespace\)::|\$_\d+|'lambda\d*'(\([^()]*\))?)");
+  static const RE2 ofStatic(R"(^__nv_static_.*?(_Z\w+)$)");
+  std::string name = symbol;
+  RE2::PartialMatch(symbol, ofStatic, &name);
+  const std::string parameters = partOf(name, &Demangler::getFunctionParameters);
+  name =
+      partOf(name, &Demangler::getFunctionName) + (parameters.starts_with('(') ? parameters : "");
+  RE2::GlobalReplace(&name, ofBuild, "");
+  return plain(name);
+}
+
+Symbols::Symbols(const ptx::Module& module) {
+  for (const ptx::Function& function : module.functions)
+    if (function.isKernel && function.isDefined)
+      kernels.emplace_back(function.name);
+  for (const ptx::Variable& variable : module.variables)
+    if ((variable.space == ptx::Space::Global || variable.space == ptx::Space::Const) &&
+        !variable.function && !variable.isExtern)
+      variables.emplace_back(variable.name);
+}
+
+Symbols::Symbols(std::string_view cubin) {
+  constexpr unsigned kIsEntry = 0x10;
+  const std::string_view table = sectionOf(cubin, ".symtab"), names = sectionOf(cubin, ".strtab");
+  for (size_t offset = 0; offset < table.size(); offset += sizeof(Elf64_Sym)) {
+    const auto symbol = recordAt<Elf64_Sym>(table, offset);
+    const std::string_view section = nameOfSection(cubin, symbol.st_shndx);
+    const unsigned type = ELF64_ST_TYPE(symbol.st_info);
+    if (type == STT_FUNC && (symbol.st_other & kIsEntry) != 0 && symbol.st_shndx != SHN_UNDEF)
+      kernels.emplace_back(stringAt(names, symbol.st_name));
+    if (type != STT_SECTION && (section.starts_with(".nv.global") || section == ".nv.constant3"))
+      variables.emplace_back(stringAt(names, symbol.st_name));
+  }
+}
+
+std::vector<std::string> symbolsCalled(const std::string& name,
+                                       const std::vector<std::string>& symbols) {
+  if (llvm::is_contained(symbols, name))
+    return {name};
+  const std::string portable = portableName(name);
+  const auto upToParameters = [](const std::string& text) {
+    return text.substr(0, text.rfind('('));
+  };
+  const std::function<bool(const std::string&)> matches[] = {
+      [&](const std::string& symbol) { return portableName(symbol) == portable; },
+      [&](const std::string& symbol) { return isCalled(symbol, name); },
+      // The types of parameters may be spelt by expressions, which compilers mangle differently.
+      [&](const std::string& symbol) {
+        return upToParameters(portableName(symbol)) == upToParameters(portable);
+      },
+  };
+  std::vector<std::string> found;
+  for (const auto& isMatch : matches)
+    if (found.empty())
+      llvm::copy_if(symbols, std::back_inserter(found), isMatch);
+  return found;
+}
+
+Launch withSymbols(Launch launch, const Symbols& symbols) {
+  const std::vector<std::string> kernels =
+      launch.kernel.empty() ? symbols.kernels : symbolsCalled(launch.kernel, symbols.kernels);
+  if (kernels.size() == 1)
+    launch.kernel = kernels[0];
+  for (Argument& argument : launch.arguments) {
+    if (argument.role != Argument::Role::Variable)
+      continue;
+    const std::vector<std::string> found = symbolsCalled(argument.variable, symbols.variables);
+    if (found.size() == 1)
+      argument.variable = found[0];
+    else
+      argument.role = Argument::Role::Memory;
+  }
+  return launch;
+}
+
+std::string_view sectionOf(std::string_view file, std::string_view name) {
+  const size_t count = file.starts_with(ELFMAG) ? recordAt<Elf64_Ehdr>(file, 0).e_shnum : 0;
+  for (size_t index = 0; index < count; ++index)
+    if (nameOfSection(file, index) == name)
+      return contentOf(file, sectionAt(file, index));
+  return {};
+}
+
+}  // namespace gpu_reduce

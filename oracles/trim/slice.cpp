@@ -1,0 +1,97 @@
+#include "oracles/trim/slice.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <re2/re2.h>
+
+#include "languages/cxx/clang.h"
+#include "languages/cxx/requests.h"
+#include "languages/cxx/slice.h"
+#include "oracles/validity/ptx/subject.h"
+#include "support/error.h"
+
+namespace gpu_reduce {
+namespace {
+
+using Parameter = cxx::Sliced::Parameter;
+
+Argument argumentFor(const Parameter& parameter, const Launch& launch) {
+  Argument whole = launch.arguments[parameter.argument];
+  if (parameter.kind == Parameter::Kind::Whole)
+    return whole.isBuffer ? Argument::pointer(parameter.argument, 0) : whole;
+  if (whole.isBuffer)  // A struct that is just one pointer.
+    return Argument::pointer(parameter.argument, 0);
+  if (parameter.kind == Parameter::Kind::Buffer) {
+    whole.isBuffer = true;
+    return whole;
+  }
+  Argument member = whole.part(parameter.offset, parameter.size);
+  const char* kind = parameter.kind == Parameter::Kind::Float    ? "f"
+                     : parameter.kind == Parameter::Kind::Signed ? "i"
+                                                                 : "u";
+  member.type = *elementNamed(kind + std::to_string(8 * parameter.size));
+  return member;
+}
+
+/// Drops the memory that no pointer leads to any more.
+void removeUnreached(Launch& launch) {
+  for (size_t count = 0;
+       std::exchange(count, launch.arguments.size()) != launch.arguments.size();) {
+    std::set<size_t> unreached;
+    for (const auto& [position, argument] : llvm::enumerate(launch.arguments))
+      if (argument.role == Argument::Role::Memory && argument.address == 0)
+        unreached.insert(position);
+    for (const Argument& argument : launch.arguments)
+      for (const Relocation& pointer : argument.pointers)
+        unreached.erase(pointer.target);
+    launch.remove(unreached);
+  }
+}
+
+Launch launchOf(const cxx::Sliced& sliced, const Launch& given) {
+  Launch launch = given;
+  launch.kernel.clear();
+  std::set<size_t> scalars;
+  for (auto [position, argument] : llvm::enumerate(launch.arguments)) {
+    const auto renamed = sliced.variables.find(argument.variable);
+    if (!argument.isBuffer)
+      scalars.insert(position);
+    argument.role =
+        renamed == sliced.variables.end() ? Argument::Role::Memory : Argument::Role::Variable;
+    argument.variable = renamed == sliced.variables.end() ? "" : renamed->second;
+  }
+  for (const Parameter& parameter : sliced.parameters)
+    launch.arguments.push_back(argumentFor(parameter, given));
+  launch.remove(scalars);
+  launch.normalise();
+  removeUnreached(launch);
+  return launch;
+}
+
+}  // namespace
+
+KernelSlice sliceOf(const Case& kernel, bool unrolls, const std::stop_token& stop) {
+  const std::shared_ptr<cxx::Clang> clang = cxx::Clang::shared();
+  CheckedBuilder builder;
+  const Subject subject = subjectOf(kernel, builder, stop);
+  if (!subject.module)
+    throw Error("{}", subject.obstacle);
+  const cxx::Sliced sliced =
+      clang->ask(cxx::Slice{clang->withPreamble(cxx::unitOf(kernel.sources, 0, kernel.setup->base)),
+                            subject.launch.kernel, unrolls},
+                 stop);
+
+  Source source = kernel.sources[0];
+  source.text = Blob(clang->ask(cxx::Format{{source.path, sliced.text}}, stop));
+  return {{{source}, launchOf(sliced, subject.launch), kernel.setup}, sliced.hasLibraryCode};
+}
+
+bool hasStructure(const Case& kernel) {
+  static const RE2 structure(
+      R"(\b(struct|class|union|template|auto|constexpr|for|while|__device__|include)\b|\w \w+\[)",
+      RE2::Latin1);
+  return llvm::any_of(kernel.sources, [](const Source& source) {
+    return RE2::PartialMatch({source.text.data(), source.text.size()}, structure);
+  });
+}
+
+}  // namespace gpu_reduce

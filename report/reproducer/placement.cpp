@@ -1,0 +1,62 @@
+#include "report/reproducer/placement.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include "oracles/execution/gpu/fixed_memory.h"
+#include "report/reproducer/literals.h"
+
+namespace gpu_reduce::report {
+namespace {
+
+std::string mapRecordedAddresses(const Launch& launch) {
+  std::string text;
+  for (const auto& [begin, end] : gpu::reservationsFor(launch))
+    text += fmt::format(R"(  {{  // The data holds addresses from here on.
+    size_t address = {:#x}, size = {:#x}, given, memory;
+    int properties[8] = {{1, 0, 1}}, access[] = {{1, 0, 3}};
+    cu("cuMemAddressReserve", &given, size, 0ul, address, 0ul);
+    if (given != address) return puts("an address is taken; run it again"), 2;
+    cu("cuMemCreate", &memory, size, properties, 0ul);
+    cu("cuMemMap", address, size, 0ul, memory, 0ul);
+    cu("cuMemSetAccess", address, size, access, 1ul);
+  }}
+)",
+                        begin, end - begin);
+  return text;
+}
+
+std::string place(size_t position, const Argument& buffer) {
+  if (buffer.address != 0)
+    return fmt::format("  char* device{} = (char*){:#x};\n", position, buffer.address);
+  if (buffer.role == Argument::Role::Variable)
+    return fmt::format(
+        "  char* device{0};\n  cu(\"cuModuleGetGlobal_v2\", &device{0}, nullptr, module, {1});\n",
+        position, stringLiteral(buffer.variable));
+  return fmt::format("  char* device{0};\n  cu(\"cuMemAlloc_v2\", &device{0}, sizeof arg{0});\n",
+                     position);
+}
+
+}  // namespace
+
+std::string placeBuffers(const Launch& launch) {
+  std::string places = mapRecordedAddresses(launch), pointers, copies;
+  for (const auto& [limit, bytes] : {std::pair("/*stack*/ 0", launch.limits.stack),
+                                     {"/*printf*/ 1", launch.limits.prints},
+                                     {"/*heap*/ 2", launch.limits.heap}})
+    if (bytes != 0)
+      places += fmt::format("  cu(\"cuCtxSetLimit\", {}, {}ul);\n", limit, bytes);
+  for (const auto& [position, argument] : llvm::enumerate(launch.arguments)) {
+    for (const auto& [offset, target, addend] : argument.pointers)
+      pointers += fmt::format("  ((char**)&arg{})[{}] = device{} + {};\n", position,
+                              offset / kPointerSize, target, addend);
+    if (!argument.isBuffer)
+      continue;
+    places += place(position, argument);
+    copies += fmt::format("  cu(\"cuMemcpyHtoD_v2\", device{0}, arg{0}, {1}ul);\n", position,
+                          argument.bytes.size());
+  }
+  return places + pointers + copies;
+}
+
+}  // namespace gpu_reduce::report
