@@ -115,7 +115,9 @@ std::optional<std::string> Prelude::neededBy(std::string_view source) const {
       if (!seen.insert(word).second)
         continue;
       for (const auto& [name, index] : llvm::make_range(byName_.equal_range(word)))
-        if (needed.insert(index).second)
+        // The toolkit's own code gets by with C's functions, where C++ adds overloads.
+        if ((isSource || !declarations_[index].text.starts_with("using std::")) &&
+            needed.insert(index).second)
           texts.push_back(declarations_[index].text);
     }
   }

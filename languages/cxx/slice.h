@@ -4,6 +4,7 @@
 #include <map>
 
 #include "languages/cxx/unit.h"
+#include "support/element.h"
 
 namespace gpu_reduce::cxx {
 
@@ -12,14 +13,13 @@ struct Sliced {
   struct Parameter {
     enum class Kind : uint8_t {
       Whole,
-      Signed,  ///< A member of a struct. So are the next two; a pointer is unsigned.
-      Unsigned,
-      Float,
+      Member,  ///< Of a struct.
       Buffer,  ///< It points to a copy of the struct.
     };
 
     Kind kind = Kind::Whole;
-    uint64_t argument = 0, offset = 0, size = 0;
+    uint64_t argument = 0, offset = 0;
+    Element type = Element::U64;  ///< U8 for a number of more than 64 bits.
   };
 
   std::string text;  ///< It includes nothing, and has one kernel.

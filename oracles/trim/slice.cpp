@@ -15,21 +15,14 @@ namespace {
 using Parameter = cxx::Sliced::Parameter;
 
 Argument argumentFor(const Parameter& parameter, const Launch& launch) {
-  Argument whole = launch.arguments[parameter.argument];
-  if (parameter.kind == Parameter::Kind::Whole)
-    return whole.isBuffer ? Argument::pointer(parameter.argument, 0) : whole;
-  if (whole.isBuffer)  // A struct that is just one pointer.
+  Argument argument = launch.arguments[parameter.argument];
+  if (argument.isBuffer)
     return Argument::pointer(parameter.argument, 0);
-  if (parameter.kind == Parameter::Kind::Buffer) {
-    whole.isBuffer = true;
-    return whole;
-  }
-  Argument member = whole.part(parameter.offset, parameter.size);
-  const char* kind = parameter.kind == Parameter::Kind::Float    ? "f"
-                     : parameter.kind == Parameter::Kind::Signed ? "i"
-                                                                 : "u";
-  member.type = *elementNamed(kind + std::to_string(8 * parameter.size));
-  return member;
+  if (parameter.kind == Parameter::Kind::Member)
+    argument = argument.part(parameter.offset, bytesOf(parameter.type));
+  argument.isBuffer = parameter.kind == Parameter::Kind::Buffer;
+  argument.type = argument.isBuffer ? Element::U8 : parameter.type;
+  return argument;
 }
 
 /// Drops the memory that no pointer leads to any more.

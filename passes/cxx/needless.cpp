@@ -1,5 +1,7 @@
 #include "passes/cxx/needless.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "languages/cxx/liveness.h"
@@ -77,6 +79,16 @@ bool needsCast(const Tree& tree, const Node& cast) {
   return !isAssigned || parent.type->identity != cast.type->identity;
 }
 
+/// `*(p + i)` becomes `p[i]`.
+Patches subscript(const Subject& subject, const Node& dereference) {
+  const Node& sum = withoutParentheses(*dereference.children[0]);
+  if (!sum.is(Kind::Binary) || sum.word != "+" || !sum.children[0]->is(Kind::Name) ||
+      !sum.children[1]->type->isInteger())
+    return {};
+  return {subject.replace(dereference.span, fmt::format("{}[{}]", sum.children[0]->word,
+                                                        subject.tree.text(*sum.children[1])))};
+}
+
 /// `int x; ... x = 1;` becomes `... int x = 1;`.
 Patches join(const Subject& subject, const Node& variable, const std::vector<bool>& gone) {
   std::vector<const Node*> uses = variable.uses;
@@ -110,6 +122,8 @@ Patches removeNeedless(const Subject& subject, const Node& node, const std::vect
     return removeEnds(subject, node);
   if (node.is(Kind::Cast) && !needsCast(subject.tree, node))
     return {subject.remove({node.span.first, node.children[0]->span.first})};
+  if (node.is(Kind::Unary) && node.word == "*" && !node.children.empty())
+    return subscript(subject, node);
   if (node.is(Kind::Variable))
     return join(subject, node, gone);
   return {};

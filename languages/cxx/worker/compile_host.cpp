@@ -24,6 +24,9 @@ bool answer(const CompileHost& request, Frontend& frontend) {
   invocation->getDiagnosticOpts().Warnings = request.warnings;
   writeFile(invocation->getCodeGenOpts().CudaGpuBinaryFileName = request.output + ".name",
             request.name + '\0');
+  // Thrust binds references to null on purpose.
+  writeFile(invocation->getLangOpts().NoSanitizeFiles.emplace_back(request.output + ".exempt"),
+            "src:*/thrust/*\nsrc:*/cub/*\nsrc:*/cuda/std/*\nsrc:*/cuda/__*\n");
   invocation->getFrontendOpts().ProgramAction = clang::frontend::EmitObj;
   invocation->getFrontendOpts().OutputFile = request.output;
 

@@ -203,9 +203,7 @@ llvm::Function& splitParameters(llvm::Function& kernel,
     for (const auto& [offset, load] :
          loads.value_or(std::vector<std::pair<uint64_t, llvm::LoadInst*>>())) {
       values.push_back(load);
-      parameters.push_back({load->getType()->isFloatingPointTy() ? Kind::Float : Kind::Unsigned,
-                            parameter.getArgNo(), offset,
-                            kernel.getDataLayout().getTypeStoreSize(load->getType())});
+      parameters.push_back({Kind::Member, parameter.getArgNo(), offset});
     }
   }
 

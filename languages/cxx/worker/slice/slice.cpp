@@ -209,9 +209,13 @@ void write(llvm::Function& kernel, const Signatures& signatures, Sliced& sliced)
   }
   sliced.text += prototypes + functions;
 
-  for (auto [parameter, value] : llvm::zip(sliced.parameters, kernel.args()))
-    if (parameter.kind == Sliced::Parameter::Kind::Unsigned && values.typeOf(value).isSigned())
-      parameter.kind = Sliced::Parameter::Kind::Signed;
+  for (auto [parameter, value] : llvm::zip(sliced.parameters, kernel.args())) {
+    const CType type = values.typeOf(value);
+    const char kind = type.isSigned()                                      ? 'i'
+                      : type.stars == 0 && type.kind == CType::Kind::Float ? 'f'
+                                                                           : 'u';
+    parameter.type = elementNamed(kind + std::to_string(8 * type.bytes())).value_or(Element::U8);
+  }
 }
 
 }  // namespace
