@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from usage import usage_of
 class Reduction:
     before: int
     after: int
+    lines: int
     threads: int
     tests: int
     seconds: float
@@ -62,7 +64,10 @@ def reduce(program: str, case: Path, output: Path, flags: list[str]) -> Reductio
     check = json.loads(subprocess.run([program, "check", output, "--json"],
                                       capture_output=True).stdout)
     unit = next(iter(result["reduced"]))
-    return Reduction(result["original"][unit], result["reduced"][unit],
+    sources = tomllib.loads((output / "case.toml").read_text())["sources"]
+    lines = sum(bool(line.strip()) for name in sources
+                for line in (output / name).read_text().splitlines())
+    return Reduction(result["original"][unit], result["reduced"][unit], lines,
                      result["reduced"]["threads"], result["tests"], seconds,
                      usage.mebibytes, usage.childrens_seconds,
                      "{verdict}, {validity}, wrong: {wrong}".format(**check))
@@ -79,8 +84,9 @@ def main() -> int:
 
     cases = [file.parent for folder in options.folders
              for file in sorted(folder.rglob("case.toml"))]
-    print("| case | size | result | threads | tests | seconds | slowest | floor | MiB | check |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | --- |")
+    print("| case | size | result | lines | threads | tests | seconds | slowest | floor | MiB "
+          "| check |")
+    print("| --- " + "| ---: " * 9 + "| --- |")
     sizes, start, cores = [], cuda_start(options.program), len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as scratch:
         results = options.keep or Path(scratch)
@@ -97,9 +103,9 @@ def main() -> int:
             times = [run.seconds for run in runs]
             floor = start + statistics.median(run.compiling for run in runs) / cores
             sizes.append(worst.after)
-            print(f"| {case.name} | {worst.before} | {worst.after} | {worst.threads} "
-                  f"| {worst.tests} | {statistics.median(times):.2f} | {max(times):.2f} "
-                  f"| {floor:.2f} | {max(run.mebibytes for run in runs):.0f} "
+            print(f"| {case.name} | {worst.before} | {worst.after} | {worst.lines} "
+                  f"| {worst.threads} | {worst.tests} | {statistics.median(times):.2f} "
+                  f"| {max(times):.2f} | {floor:.2f} | {max(run.mebibytes for run in runs):.0f} "
                   f"| {' / '.join(sorted({run.verdict for run in runs}))} |", flush=True)
     if sizes:
         print(f"\nResults: median {statistics.median(sizes)}, largest {max(sizes)}.")

@@ -97,9 +97,10 @@ Application::Runner runnerOf(const Case& program, const Build& build) {
   };
 }
 
-/// Whether the programs plainly do the same.
-bool agree(Judge& judge, const std::stop_token& stop) try {
-  return judge.judge(stop).verdict == Verdict::Agree;
+/// Whether one run of each does just the same. It takes the whole judge to say more.
+bool plainlyAgree(const Case& program, const Experiment& experiment) try {
+  return !experiment.compare(experiment.run(program.setup->good, /*fresh=*/false),
+                             experiment.run(program.setup->bad, /*fresh=*/false));
 } catch (const Error&) {
   return false;
 }
@@ -136,18 +137,19 @@ std::optional<Narrowed> narrowByCapture(const Case& program, const JudgeOptions&
                                         const std::stop_token& stop) {
   JudgeOptions lightly = judging;
   lightly.skipsChecks = true;
-  Judge judge(program, lightly);
-  const Experiment builder = judge.experimentOnOriginal(stop);
+  const Judge judge(program, lightly);
+  const Experiment experiment = judge.experimentOnOriginal(stop);
   std::future<Build> goodSoon =
-      std::async(std::launch::async, [&] { return builder.build(program.setup->good); });
-  const Build bad = builder.build(program.setup->bad), good = goodSoon.get();
+      std::async(std::launch::async, [&] { return experiment.build(program.setup->good); });
+  const Build bad = experiment.build(program.setup->bad), good = goodSoon.get();
   if (good.format != Format::Executable || bad.format != Format::Executable)
     return std::nullopt;
 
   std::stop_source needless;
   const std::stop_callback onStop(stop, [&] { needless.request_stop(); });
-  std::future<bool> programsAgree =
-      std::async(std::launch::async, [&] { return agree(judge, stop) && needless.request_stop(); });
+  std::future<bool> programsAgree = std::async(std::launch::async, [&] {
+    return plainlyAgree(program, experiment) && needless.request_stop();
+  });
   Suspects suspects(program, judging, needless.get_token());
   try {
     Recorder recorder({}, goodBuildOf(good), judging.gpus, needless.get_token());

@@ -79,27 +79,83 @@ TEST_F(Capture, ExplainsWhatItCannotRecord) {
               HasSubstr("without a profiler"));
 }
 
-using CaptureOnGpu = CommandTest;
-
-TEST_F(CaptureOnGpu, ReplaysGiveWhatTheApplicationPrints) {
-  if (!gpu::Gpu().presence({}) || findProgram("nvcc").empty() ||
-      !fs::exists(workerProgram("gpu-reduce-capture.so")))
-    GTEST_SKIP() << "needs a GPU and nvcc, and a build with CUDA's headers";
-  const auto run = [&](const Words& words) {
-    return runToEnd({words, folder.path()}, Seconds(120));
-  };
-  run({"nvcc", fs::absolute("corpus/applications/pointers.cu"), "-o", "app"});
-  const std::string printed = run({"./app"}).output;
-  for (const auto& [name, buffer] : {std::pair("fill", 0), {"weigh", 1}, {"combine", 2}}) {
-    const Finished captured = gpuReduce({"capture", "--kernel", name, "-o", name, "--", "./app"});
-    ASSERT_EQ(captured.exit.code, 0) << captured.errors;
-    gpuReduce({"run", name, "--side", "bad", "-o", "results"});
-    const std::string results = read(fmt::format("results/arg{}.bin", buffer));
-    uint32_t sum = 0;
-    for (size_t i = 0; i < 64; ++i)
-      sum += toBits(results.substr(4 * i, 4));
-    EXPECT_THAT(printed, HasSubstr(fmt::format("{} {}\n", name, sum)));
+class CaptureOnGpu : public CommandTest {
+ protected:
+  void SetUp() override {
+    if (!gpu::Gpu().presence({}) || findProgram("nvcc").empty() ||
+        !fs::exists(workerProgram("gpu-reduce-capture.so")))
+      GTEST_SKIP() << "needs a GPU and nvcc, and a build with CUDA's headers";
+    fs::copy("corpus/applications", folder.path(), fs::copy_options::recursive);
   }
+
+  std::string shell(const std::string& line) const {
+    return runToEnd({{"sh", "-c", line}, folder.path()}, Seconds(120)).output;
+  }
+
+  /// Captures each kernel of ./app, and compares the sum of a buffer with what the program prints.
+  void expectReplays(const std::map<std::string, int>& buffers) const {
+    const std::string printed = shell("./app");
+    for (const auto& [name, buffer] : buffers) {
+      const Finished captured = gpuReduce({"capture", "--kernel", name, "-o", name, "--", "./app"});
+      ASSERT_EQ(captured.exit.code, 0) << captured.errors;
+      EXPECT_EQ(gpuReduce({"run", name, "--side", "bad", "-o", name + ".run"}).exit.code, 0)
+          << read(name + "/case.toml");
+      const std::string results = read(fmt::format("{}.run/arg{}.bin", name, buffer));
+      uint32_t sum = 0;
+      for (size_t at = 0; at < std::min<size_t>(256, results.size()); at += 4)
+        sum += toBits(results.substr(at, 4));
+      EXPECT_THAT(printed, HasSubstr(fmt::format("{} {}\n", name, sum)))
+          << read(name + "/case.toml");
+    }
+  }
+};
+
+TEST_F(CaptureOnGpu, ReplaysPointersInStructsMemoryAndVariables) {
+  shell("nvcc pointers.cu -o app");
+  expectReplays({{"fill", 0}, {"weigh", 1}, {"combine", 2}, {"walk", 7}});
+}
+
+TEST_F(CaptureOnGpu, ReplaysGraphsAndCooperativeLaunchesWithTheirLimits) {
+  shell("nvcc launches.cu -o app");
+  expectReplays({{"triple", 0}, {"mirror", 0}});
+  gpuReduce({"capture", "--kernel", "hoard", "-o", "hoard", "--", "./app"});
+  gpuReduce({"run", "hoard", "--side", "bad", "-o", "results"});
+  EXPECT_EQ(toBits(read("results/arg0.bin").substr(0, 4)), 3 * 63 + 1 + 1000);
+}
+
+TEST_F(CaptureOnGpu, ReplaysUnitsThatWereCompiledApart) {
+  shell("nvcc -rdc=true linked/main.cu linked/scale.cu -o app");
+  expectReplays({{"spread", 0}});
+}
+
+TEST_F(CaptureOnGpu, NamesTheKernelByAGoodBuildAndFindsItsSource) {
+  write(
+      "CMakeLists.txt",
+      "cmake_minimum_required(VERSION 3.20)\nproject(app CUDA)\nadd_executable(app pointers.cu)\n");
+  const std::string cmake =
+      "cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_CUDA_ARCHITECTURES=native ";
+  shell(cmake + "-B good -DCMAKE_CUDA_FLAGS=-Xptxas=-O0 && make -C good & " + cmake +
+        "-B bad && make -C bad; wait");
+  if (shell("good/app") == shell("bad/app"))
+    GTEST_SKIP() << "this ptxas does not have the bug";
+  const Words capture{"capture", "--first-mismatch", "--against", "good/app", "-o", "case"};
+  Words words = capture;
+  words.insert(words.end(), {"--", "bad/app"});
+  EXPECT_THAT(gpuReduce(words).output, HasSubstr("launch 3 (combine(Operands)) is the first"));
+  words.insert(words.end() - 2, {"--project", "."});
+  const Finished finished = gpuReduce(words);
+  ASSERT_EQ(finished.exit.code, 0) << finished.errors;
+  EXPECT_EQ(reduce({"--report"})["validity"], "interpreted");
+  EXPECT_THAT(read("out/pointers.cu"), Not(HasSubstr("Operands")));
+}
+
+TEST_F(CaptureOnGpu, ReportsALaunchThatIsNotPlain) {
+  shell("nvcc pointers.cu -o app");
+  if (gpuReduce({"capture", "--first-mismatch", "--kernel", "walk", "-o", "case", "--", "./app"})
+          .exit.code == 1)
+    GTEST_SKIP() << "this ptxas does not have the bug";
+  gpuReduce({"report", "case", "-o", "report"});
+  EXPECT_THAT(read("report/report.md"), HasSubstr("showed the bug"));
 }
 
 }  // namespace

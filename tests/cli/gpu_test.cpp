@@ -59,6 +59,17 @@ TEST_F(OnGpu, IndexesAnArrayAsPtxasDoes) {
   EXPECT_EQ(check("case")["wrong"], "none");
 }
 
+TEST_F(OnGpu, PutsABufferAtItsAddress) {
+  writeCase(kernel(kSquare), R"([launch]
+block = 64
+args = [{ u64 = 0x7f3400200100 }, { zeros = 256 }]
+memory = [{ file = "in.bin", address = 0x7f3400200000 }]
+)" + sidesWith("square", "gpu"));
+  EXPECT_EQ(check("case")["wrong"], "bad");
+  gpuReduce({"report", "case", "-o", "report"});
+  EXPECT_THAT(read("report/report.md"), HasSubstr("showed the bug"));
+}
+
 TEST_F(OnGpu, NamesHowTheBadSideEnds) {
   EXPECT_THAT(messageFor("trap"), HasSubstr("a trap"));
   EXPECT_THAT(messageFor("overrun"), HasSubstr("outside the 4096 bytes of argument 1"));

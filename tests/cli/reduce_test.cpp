@@ -173,6 +173,23 @@ TEST_F(Reduce, ShedsABugOfTheKernelThatTheMismatchDoesNotNeed) {
   EXPECT_THAT(result.dump(), testing::HasSubstr("race"));
 }
 
+TEST_F(Reduce, EndsWithPlainBuffersWhereTheLaunchHadPointers) {
+  const std::string code = kernel(
+      "ld.const.u32 %r0, [bias]; xor.b32 %x, %x, %r0;" + std::string(kSquare), ".const .u32 bias;");
+  writeCase(
+      substitute(substitute(code, ".param .u64 in, .param .u64 out", ".param .align 8 .b8 in[16]"),
+                 "[out]", "[in+8]"),
+      R"([launch]
+block = 64
+args = [{ bytes = "00000000000000000000000000000000", pointers = [{ to = "pool" }, { at = 8, to = "pool", plus = 1024 }] }]
+memory = [{ name = "pool", file = "in.bin" }]
+variables = [{ name = "bias", u32 = 5 }]
+)" + sidesWith("square"));
+  EXPECT_EQ(reduce()["wrong"], "bad");
+  EXPECT_THAT(read("out/case.toml"),
+              testing::Not(testing::ContainsRegex("pointer|memory|variables")));
+}
+
 TEST_F(Reduce, NeverWritesOverItsInputOrAStrangersFiles) {
   writeCase(kernel(kSquare), kLaunch + sidesWith("square"));
   EXPECT_THAT(gpuReduce({"reduce", "case", "-o", "case/."}).errors, HasSubstr("holds the input"));

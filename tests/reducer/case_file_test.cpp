@@ -57,6 +57,37 @@ TEST_F(CaseFile, ReadsBackWhatItWrote) {
   EXPECT_EQ(readCase({{folder / "emits"}}).setup->emits, "\\s\"");
 }
 
+TEST_F(CaseFile, HoldsPointersMemoryAndVariables) {
+  const auto launchWith = [&](const std::string& keys) {
+    writeFile(folder / "in/k.ptx", "");
+    writeFile(
+        folder / "in/case.toml",
+        "sources = ['k.ptx']\ngood.run = 'gpu'\nbad.run = 'gpu'\n[launch]\nblock = 1\n" + keys);
+    return readCase({{folder / "in"}});
+  };
+  const Case original = launchWith(R"(cooperative = true
+limits.heap = 4096
+args = [{ pointer = "rows", plus = 8 }, { bytes = "00000000000000000000000000000000", pointers = [{ at = 8, to = "table" }] }]
+memory = [{ name = "rows", zeros = 16, pointers = [{ to = "arg3", plus = -4 }] }, { zeros = 8, address = 0x7f0000000000 }]
+variables = [{ name = "table", i32 = 7 }])");
+  const std::vector<Argument>& arguments = original.launch->arguments;
+  EXPECT_EQ(arguments.at(0), Argument::pointer(2, 8));
+  EXPECT_THAT(arguments.at(1).pointers, testing::ElementsAre(Relocation{8, 4, 0}));
+  EXPECT_THAT(arguments.at(2).pointers, testing::ElementsAre(Relocation{0, 3, -4}));
+  EXPECT_EQ(arguments.at(4).variable, "table");
+  writeFiles(folder / "out", filesOf(original));
+  EXPECT_EQ(readCase({{folder / "out"}}).hash(), original.hash());
+
+  for (const auto& [keys, complaint] : std::map<std::string, std::string>{
+           {"args = [{ pointer = 'x' }, { zeros = 4 }]", "must name a buffer: arg1"},
+           {"args = [{ zeros = 12, pointers = [{ at = 8, to = 'arg0' }] }]",
+            "leaves room for a pointer"},
+           {"variables = [{ i32 = 1 }]", "needs its name"},
+           {"memory = [{ zeros = 8, address = 0x100000000 }, { zeros = 8, address = 0x100000004 }]",
+            "overlaps argument 0"}})
+    EXPECT_THAT([&] { launchWith(keys); }, testing::ThrowsMessage<Error>(HasSubstr(complaint)));
+}
+
 TEST_F(CaseFile, RefusesAToleranceThatCannotApply) {
   const auto cannotApply = testing::ThrowsMessage<Error>(HasSubstr("cannot apply"));
   EXPECT_THAT([&] { read("{zeros = 8, type = 'f32'}", "[symptom]\nrtol = 0.1\nemits = 'a'"); },

@@ -138,6 +138,15 @@ void removeHints(llvm::Function& function) {
       instruction.eraseFromParent();
 }
 
+/// In C a subscript extends its own index, and needs no variable for that.
+void extendIndicesInPlace(llvm::Function& function) {
+  for (Instruction& step : instructions(function))
+    for (llvm::Use& index : step.operands())
+      if (isa<llvm::GetElementPtrInst>(step) && isa<llvm::SExtInst, llvm::ZExtInst>(index) &&
+          !index->hasOneUse())
+        index = llvm::IRBuilder<>(&step).Insert(llvm::cast<Instruction>(index)->clone());
+}
+
 /// Nothing if anything but plain loads at fixed places uses the struct.
 std::optional<std::vector<std::pair<uint64_t, llvm::LoadInst*>>> loadsFrom(
     llvm::Argument& parameter) {
@@ -186,6 +195,7 @@ void flatten(llvm::Function& kernel, const Signatures& builtins, bool unrolls) {
   simplify("scalarizer<load-store>,");
   runPasses(module, "function(lower-switch)");
   llvm::for_each(module, formSelects);
+  llvm::for_each(module, extendIndicesInPlace);
   runPasses(module, "function(loop-simplify,lcssa),globaldce");
 }
 

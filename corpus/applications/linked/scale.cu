@@ -1,0 +1,3 @@
+__device__ unsigned factor = 7;
+
+__device__ unsigned scaled(unsigned value) { return factor * value; }
