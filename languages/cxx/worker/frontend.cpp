@@ -4,7 +4,10 @@
 #include <clang/Format/Format.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaConsumer.h>
 
 #include "languages/cxx/worker/users_macros.h"
 #include "support/command_line.h"
@@ -39,6 +42,34 @@ std::shared_ptr<clang::CompilerInvocation> runDriver(const std::vector<std::stri
     forced.insert(forced.begin() + 1, "nvcc_extensions.cuh");
   return invocation;
 }
+
+/// At the end of each unit Clang would load all that these lists name, only to look for diagnostics
+/// of system headers. For CUDA that is most of the time that a small source takes.
+class Forgetful final : public clang::SemaConsumer {
+ public:
+  void InitializeSema(clang::Sema& sema) override { sema_ = &sema; }
+
+  void HandleTranslationUnit(clang::ASTContext& /*context*/) override {
+    sema_->DeclsToCheckForDeferredDiags.clear();
+    sema_->UndefinedButUsed.clear();
+    auto& unused = sema_->UnusedFileScopedDecls;
+    unused.erase(unused.begin(nullptr, /*LocalOnly=*/true), unused.end());
+  }
+
+ private:
+  clang::Sema* sema_ = nullptr;
+};
+
+class WritePreamble final : public clang::GeneratePCHAction {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<Forgetful>());
+    consumers.push_back(GeneratePCHAction::CreateASTConsumer(compiler, file));
+    return consumers.back() ? std::make_unique<clang::MultiplexConsumer>(std::move(consumers))
+                            : nullptr;
+  }
+};
 
 }  // namespace
 
@@ -78,7 +109,7 @@ bool answer(const Precompile& request, Frontend& frontend) {
   invocation->getFrontendOpts().ProgramAction = clang::frontend::GeneratePCH;
   invocation->getFrontendOpts().OutputFile = request.output;
   invocation->getLangOpts().PCHInstantiateTemplates = true;
-  clang::GeneratePCHAction action;
+  WritePreamble action;
   clang::IgnoringDiagConsumer diagnostics;
   return Frontend::run(invocation, action, diagnostics);
 }

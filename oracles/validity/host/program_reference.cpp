@@ -3,6 +3,8 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include <future>
+
 #include "oracles/execution/host/conditions/protocol.h"
 #include "oracles/execution/interpreted.h"
 #include "oracles/validity/host/aliased_dummies.h"
@@ -36,7 +38,13 @@ bool sanitizerFailed(const Outcome& outcome) {
 CheckedRun ProgramReference::calibrate(const Case& original, OutputComparison& comparison,
                                        const std::stop_token& stop) {
   isCuda_ = original.has(Lang::Cuda);
+  // With a library, the host's build and the device's each take many seconds. An error shows later.
+  const std::future<void> kernels = std::async(std::launch::async, [&] {
+    for (const Case& unit : cudaUnitsOf(original))
+      builder_.build(unit, /*withSites=*/false, stop);
+  });
   host_.calibrate(original, stop);
+  kernels.wait();
   CheckedRun first = runOriginal(original, comparison, stop);
   // Many programs leave the edge of an intent(out) array as it was, and get away with it.
   if (!first.known() && host_.stopFillingOutputs(original)) {
