@@ -10,8 +10,9 @@ namespace gpu_reduce::capture {
 constexpr std::string_view kNarrow = "first-launch";
 
 struct Narrowed {
-  Case kernel;
+  Case subject;
   std::shared_ptr<Judge> judge;  ///< It has found a mismatch, or else that the kernel is undefined.
+  std::string ownFault;          ///< One that the program has there, and that the case is free of.
 };
 
 /// Whether the case is a program that launches kernels, and both of its sides run.

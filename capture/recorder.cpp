@@ -4,8 +4,8 @@
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
-#include "capture/linked_ptx.h"
 #include "capture/snapshot.h"
+#include "languages/ptx/link.h"
 #include "oracles/comparison.h"
 #include "oracles/execution/symbols.h"
 #include "support/command_line.h"
@@ -51,7 +51,7 @@ std::optional<std::string> linkedPtxOf(const PausedLaunch& launch) try {
     const std::string fatbin = launch.ask({Question::Kind::Image, index}, {});
     if (fatbin.empty())
       return units.empty() ? std::nullopt
-                           : findPtx(linkPtx(units), launch.kernel, launch.architecture, {});
+                           : findPtx(ptx::link(units), launch.kernel, launch.architecture, {});
     if (std::optional<std::string> text = findPtx(fatbin, "", launch.architecture, {}))
       units.push_back(std::move(*text));
   }

@@ -119,7 +119,7 @@ std::pair<Case, Judgement> Cases::judged(const Numbered& launch, const Recording
     if (const std::optional<Narrowed> source =
             project ? std::optional(ofSource(recording)) : std::nullopt;
         source && (source->judge->latest().verdict != Verdict::Agree || !recording.kernel))
-      return {source->kernel, source->judge->latest()};
+      return {source->subject, source->judge->latest()};
   } catch (const Error& error) {
     spdlog::info("there is no case of the source for {}: {}", launch.title(), error.what());
   }
@@ -140,7 +140,7 @@ Case recordOne(Launches& launches, const Cases& cases, uint64_t number) {
       const Recording recording = cases.recorder.record(*launch);
       spdlog::info("recorded {}", launch->title());
       launches.endApplication();
-      return cases.project ? cases.ofSource(recording).kernel : cases.recorder.caseOf(recording);
+      return cases.project ? cases.ofSource(recording).subject : cases.recorder.caseOf(recording);
     } catch (const Error& error) {
       throw Error("cannot record {}: {}", launch->title(), error.what());
     }

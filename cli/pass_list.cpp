@@ -3,7 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <spdlog/spdlog.h>
 
-#include "capture/narrowing.h"
+#include "capture/region/narrowing.h"
 #include "oracles/trim/slice.h"
 #include "oracles/trim/trimmer.h"
 
@@ -13,6 +13,7 @@ PassList passesFor(const Case& subject, const Language& language) {
   PassList passes = {
       {kCleanUp, "Remove what an edit has left without a use"},
       {capture::kNarrow, "Go on with the first launch of a CUDA program whose results differ"},
+      {capture::kNarrowToRegion, "Go on with the first compute region whose results differ"},
       {kSlice, "Replace a CUDA kernel, with its libraries, by the same in plain C"},
       {kTidy, "Format the result"},
       {kTrim, "Remove the build, and the flags, variables and files that are not needed"}};

@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 
+#include "capture/region/narrowing.h"
 #include "cli/originals.h"
 #include "cli/resume.h"
 #include "cli/shedding.h"
@@ -31,6 +32,23 @@ Files filesOfResult(const Case& best, const std::string& summary) {
   files["result.json"] = {Blob(summary)};
   return files;
 }
+
+Note noteOnOwnFault(const std::string& fault) {
+  return {Note::Kind::Remark,
+          "the original has a fault of its own, which this result is free of: " +
+              fault.substr(0, fault.find('\n'))};
+}
+
+size_t tokensIn(const Case& subject) {
+  size_t count = 0;
+  for (const Source& source : subject.sources)
+    count += text::tokenize(source).code.size();
+  return count;
+}
+
+/// In tokens. A program of the first size is quicker to reduce from one of its regions. To check
+/// one of the second takes longer than to find that region.
+constexpr size_t kWorthNarrowing = 500, kSlowToCheck = 3000;
 
 bool isProject(const Case& subject) {
   return isBuild(subject.setup->good) || isBuild(subject.setup->bad);
@@ -80,7 +98,11 @@ Judgement Reduction::judge() {
   const std::optional<double>& limit = settings_.timeLimit;
   const Deadline patience(settings_.start, limit ? *limit + kGrace : limit, settings_.interrupt);
   try {
+    if (resume(patience.token()))
+      return judge_->latest();
     best_ = takeIn(stated_, settings_.judging, patience.token());
+    if (mayNarrowToRegion() && tokensIn(best_) >= kSlowToCheck && sidesDiffer(patience.token()))
+      narrowToRegion(patience.token());
     if (mayTake(capture::kNarrow) && capture::mayNarrow(best_) &&
         capture::mayCapture(best_, settings_.judging, patience.token()))
       narrowTo(capture::narrowByCapture(best_, settings_.judging, patience.token()));
@@ -111,11 +133,11 @@ bool Reduction::shed() {
   leaveBuild();
   original_ = best_ = trimmer().fitToSend(best_, settings_.interrupt);
   const std::unique_ptr<Language> language = languageOf(best_);
-  const Shed found = shedFinding(earlierResult(best_, achievement_.input, folder_.path()), best_,
-                                 *language, *judge_, settings_.judging,
-                                 {.jobs = settings_.jobs,
-                                  .stop = deadline_.token(),
-                                  .removedPasses = settings_.removedPasses});
+  const Shed found =
+      shedFinding(judge_->latest().corrected, best_, *language, *judge_, settings_.judging,
+                  {.jobs = settings_.jobs,
+                   .stop = deadline_.token(),
+                   .removedPasses = settings_.removedPasses});
   throwIfStopped(settings_.interrupt);
   if (!found.judge)
     return false;
@@ -126,9 +148,7 @@ bool Reduction::shed() {
   }
   judge_ = found.judge;
   best_ = found.defined;
-  shed_ = {Note::Kind::Remark,
-           "the original has a fault of its own, which this result is free of: " +
-               fault.substr(0, fault.find('\n'))};
+  shed_ = noteOnOwnFault(fault);
   return true;
 }
 
@@ -154,23 +174,60 @@ void Reduction::save(const Case& best, const Achievement& achievement) {
                 filesOfResult(judge_->standingAlone(best), toJson(latest(), achievement)));
 }
 
-std::optional<Case> Reduction::resume() {
-  std::optional<Case> earlier = earlierResult(best_, achievement_.input, folder_.path());
-  if (!earlier || earlier->hash() == best_.hash())
-    return std::nullopt;
+bool Reduction::resume(const std::stop_token& stop) {
+  const std::optional<EarlierResult> earlier = earlierResult(achievement_.input, folder_.path());
+  if (!earlier)
+    return false;
   const std::string folder = fs::proximate(folder_.path());
-  if (judge_->test(*earlier, settings_.interrupt) &&
-      judge_->confirm(*earlier, settings_.interrupt)) {
-    spdlog::info("resuming from {}; remove that folder to start afresh", folder);
-    return earlier;
+  try {
+    const Case result = takeIn(earlier->stated, settings_.judging, stop);
+    auto judge = std::make_shared<Judge>(result, settings_.judging);
+    if (nameOf(judge->judge(stop).verdict) == earlier->verdict &&
+        (earlier->verdict == nameOf(Verdict::Mismatch) || settings_.judging.allowUndefined)) {
+      spdlog::info("resuming from {}; remove that folder to start afresh", folder);
+      judge_ = std::move(judge);
+      best_ = result;
+      achievement_.unit = languageOf(best_)->unit();
+      achievement_.original = earlier->original;
+      isResumed_ = isMeasured_ = true;
+      return true;
+    }
+  } catch (const Error& error) {
+    spdlog::debug("{}", error.what());
   }
   spdlog::warn("the result in {} no longer shows the bug; starting afresh", folder);
-  return std::nullopt;
+  return false;
+}
+
+bool Reduction::mayNarrowToRegion() const {
+  return mayTake(capture::kNarrowToRegion) && !triedRegions_ && capture::mayNarrowToRegion(best_) &&
+         KeptRegions(best_).empty();
+}
+
+/// A race may make the good side unstable, and yet leave a region that shows a bug of the compiler.
+bool Reduction::sidesDiffer(const std::stop_token& stop) const {
+  JudgeOptions lightly = settings_.judging;
+  lightly.skipsChecks = true;
+  Judge judge(best_, lightly);
+  try {
+    return judge.judge(stop).verdict == Verdict::Mismatch &&
+           judge.trialOfOriginal().bad.ending != Outcome::Ending::Crashed;
+  } catch (const Error&) {
+    const Experiment experiment = judge.experimentOnOriginal(stop);
+    return !experiment.build(best_.setup->good).failure &&
+           !experiment.build(best_.setup->bad).failure;
+  }
+}
+
+void Reduction::narrowToRegion(const std::stop_token& stop) {
+  triedRegions_ = true;
+  narrowTo(capture::narrowToRegion(best_, settings_.judging, settings_.jobs, stop));
+  if (!isNarrowed_)
+    spdlog::info("no one region shows the bug, so the whole program is reduced");
 }
 
 /// Returns the case that it started from, and each better one.
-std::vector<Case> Reduction::search(Oracle& oracle, const std::optional<Case>& earlier,
-                                    bool isFirst) {
+std::vector<Case> Reduction::search(Oracle& oracle, bool isFirst) {
   const std::unique_ptr<Language> language = languageOf(best_);
   Progress progress(settings_.start, language->unit(), Size(language->measure(best_), best_),
                     /*live=*/true, settings_.logsProgress);
@@ -191,12 +248,7 @@ std::vector<Case> Reduction::search(Oracle& oracle, const std::optional<Case>& e
     progress.improved(size, pass);
     save(history.emplace_back(best), achieved());
   };
-  if (earlier) {
-    history.push_back(std::exchange(best_, *earlier));
-    onBest(best_, Size(language->measure(best_), best_), "resumed");
-  } else {
-    save(history.emplace_back(best_), achieved());
-  }
+  save(history.emplace_back(best_), achieved());
   // A result that the time limit cuts short should still be readable.
   const std::optional<double>& limit = settings_.timeLimit;
   const Deadline tidying(settings_.start, limit ? *limit + grace() : limit, settings_.interrupt);
@@ -253,10 +305,10 @@ bool Reduction::settleOn(const std::vector<Case>& history, const Audit& audit) {
   }
 }
 
-void Reduction::searchAndConfirm(const std::optional<Case>& earlier, bool isFirst) {
+void Reduction::searchAndConfirm(bool isFirst) {
   const Audit audit(judge_, settings_.judging);
-  judge_->takeShortCuts(earlier.value_or(best_), settings_.interrupt);
-  const std::vector<Case> history = search(*judge_, earlier, isFirst);
+  judge_->takeShortCuts(best_, settings_.interrupt);
+  const std::vector<Case> history = search(*judge_, isFirst);
   const bool tookShortCuts = judge_->dropShortCuts();
   // The time limit leaves none for an audit.
   if (settings_.interrupt.stop_requested() ||
@@ -274,7 +326,7 @@ void Reduction::searchAndConfirm(const std::optional<Case>& earlier, bool isFirs
       return false;
     }
   });
-  settleOn(search(audited, std::nullopt, /*isFirst=*/false), audit);
+  settleOn(search(audited, /*isFirst=*/false), audit);
 }
 
 bool Reduction::leaveBuild() {
@@ -291,18 +343,17 @@ bool Reduction::leaveBuild() {
 void Reduction::measureOriginal() {
   if (std::exchange(isMeasured_, true))
     return;
-  CodeSize size;
-  for (const Source& source : best_.sources)
-    size.units += text::tokenize(source).code.size();
-  achievement_.unit = languageOf(best_)->unit();
-  achievement_.original = Size(size, best_);
+  achievement_.unit = best_.launch ? languageOf(best_)->unit() : "tokens";
+  achievement_.original = Size(CodeSize{tokensIn(best_)}, best_);
 }
 
 void Reduction::narrowTo(const std::optional<capture::Narrowed>& narrowed) {
   if (!narrowed)
     return;
   measureOriginal();
-  best_ = narrowed->kernel;
+  best_ = narrowed->subject;
+  if (!narrowed->ownFault.empty())
+    shed_ = noteOnOwnFault(narrowed->ownFault);
   judge_ = narrowed->judge;
   isNarrowed_ = true;
 }
@@ -337,7 +388,7 @@ void Reduction::dissolve() {
   if (deadline_.token().stop_requested() || !hasStructure(best_) ||
       !slice(/*unrolls=*/true, /*onlyOfLibrary=*/false))
     return;
-  searchAndConfirm(std::nullopt, /*isFirst=*/false);
+  searchAndConfirm(/*isFirst=*/false);
   if (achievement_.best.units < size.units && judge_->latest().validity >= judge->latest().validity)
     return;
   best_ = before;
@@ -345,7 +396,12 @@ void Reduction::dissolve() {
 }
 
 void Reduction::shrink() {
-  if (mayTake(capture::kNarrow) && capture::mayNarrow(best_) &&
+  if (!isResumed_ && mayNarrowToRegion() && tokensIn(best_) >= kWorthNarrowing &&
+      judge_->latest().verdict == Verdict::Mismatch &&
+      judge_->trialOfOriginal().bad.ending != Outcome::Ending::Crashed &&
+      judge_->latest().suspect != Wrong::Good)
+    narrowToRegion(settings_.interrupt);
+  if (!isResumed_ && mayTake(capture::kNarrow) && capture::mayNarrow(best_) &&
       judge_->latest().verdict == Verdict::Mismatch) {
     if (!capture::mayCapture(best_, settings_.judging, settings_.interrupt))
       narrowTo(capture::narrowWithStandIn(best_, *judge_, settings_.judging, settings_.interrupt));
@@ -359,10 +415,11 @@ void Reduction::shrink() {
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
   if (!shed_)
     original_ = isSliced ? unsliced : best_;
-  searchAndConfirm(resume(), /*isFirst=*/!std::exchange(isMeasured_, true));
+  keepOriginalOnce();
+  searchAndConfirm(/*isFirst=*/!std::exchange(isMeasured_, true));
   dissolve();
   if (isProject(best_) && !settings_.interrupt.stop_requested() && leaveBuild())
-    searchAndConfirm(std::nullopt, /*isFirst=*/false);
+    searchAndConfirm(/*isFirst=*/false);
   trim();
 }
 
@@ -390,13 +447,15 @@ void Reduction::trim() {
   achievement_.time = Clock::now() - settings_.start;
 }
 
-void Reduction::finish() {
-  const std::optional<Case> earlier = originalOf(stated_);
+void Reduction::keepOriginalOnce() {
+  const std::optional<Case> earlier = originalOf(isResumed_ ? best_ : stated_);
   if (earlier)
     original_ = takeIn(*earlier, settings_.judging, {});
-  keepOriginal(original_, achievement_.input);
-  save(best_, achievement_);
+  if (!isResumed_)
+    keepOriginal(original_, achievement_.input);
 }
+
+void Reduction::finish() { save(best_, achievement_); }
 
 void Reduction::descend(const std::string& name, Format level, OutputFolder& sourceFolder) {
   const Case above = best();
@@ -429,7 +488,7 @@ void Reduction::descend(const std::string& name, Format level, OutputFolder& sou
                achievement_.unit, achievement_.best.units,
                fs::proximate(sourceFolder.path()).native(), name);
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
-  searchAndConfirm(std::nullopt, /*isFirst=*/true);
+  searchAndConfirm(/*isFirst=*/true);
   trim();
 }
 

@@ -48,7 +48,8 @@ class Reduction {
   Reduction(Case stated, OutputFolder& folder, Settings settings);
 
   /// Of a CUDA program on this machine's GPU, it judges the first launch that differs, if there is
-  /// one. Only a judged case is worth writing, so this may pass the time limit by half a minute.
+  /// one, and of a large program with directives the first such region. Only a judged case is worth
+  /// writing, so this may pass the time limit by half a minute.
   Judgement judge();
   /// For an undefined original: looks for a smaller case that shows its mismatch without any
   /// finding, and goes on from that. Says whether there is one.
@@ -74,7 +75,10 @@ class Reduction {
   bool mayTake(std::string_view step) const { return !settings_.removedPasses.contains(step); }
   /// Notes the size of the original, before a step that the search does not count.
   void measureOriginal();
-  /// Goes on from a launch of the program, if there is one.
+  bool mayNarrowToRegion() const;
+  bool sidesDiffer(const std::stop_token& stop) const;
+  void narrowToRegion(const std::stop_token& stop);
+  /// Goes on from a launch or a region of the program, if there is one.
   void narrowTo(const std::optional<capture::Narrowed>& narrowed);
   /// Goes on from a slice of a kernel in CUDA, if that shows the bug. Says whether it does.
   bool slice(bool unrolls, bool onlyOfLibrary);
@@ -82,9 +86,8 @@ class Reduction {
   void dissolve();
   /// Says whether the best case has just left its build behind.
   bool leaveBuild();
-  /// From `earlier` if there is one, and else from the best case.
-  void searchAndConfirm(const std::optional<Case>& earlier, bool isFirst);
-  std::vector<Case> search(Oracle& oracle, const std::optional<Case>& earlier, bool isFirst);
+  void searchAndConfirm(bool isFirst);
+  std::vector<Case> search(Oracle& oracle, bool isFirst);
   /// Goes on from the last of the cases that passes the audit, and says whether that is the very
   /// last. Throws an Error if not even the first does.
   bool settleOn(const std::vector<Case>& history, const Audit& audit);
@@ -92,8 +95,11 @@ class Reduction {
   void trim();
   double grace() const;
   void save(const Case& best, const Achievement& achievement);
-  /// What an earlier run has left, if that still shows the bug.
-  std::optional<Case> resume();
+  /// Goes on from what an earlier run has left, if that still shows the bug. The original is then
+  /// neither built nor judged again.
+  bool resume(const std::stop_token& stop);
+  /// Or else finds the one that an earlier reduction has kept.
+  void keepOriginalOnce();
   /// Goes on from another case, if it gets the same verdict as the present one.
   bool moveTo(const Case& other);
 
@@ -104,7 +110,7 @@ class Reduction {
   std::shared_ptr<Judge> judge_;
   std::optional<Note> shed_;  ///< On the finding of the original, if the result has lost one.
   Case original_, best_;
-  bool isNarrowed_ = false, isMeasured_ = false;
+  bool isNarrowed_ = false, isMeasured_ = false, isResumed_ = false, triedRegions_ = false;
   std::mutex counting_;
   Achievement achievement_;
 };

@@ -42,27 +42,17 @@ bool holdsUnfinished(const std::string& fingerprint, const fs::path& folder) {
          summaryIn(folder)["complete"] == false;
 }
 
-std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint,
-                                  const fs::path& folder) try {
+std::optional<EarlierResult> earlierResult(const std::string& fingerprint,
+                                           const fs::path& folder) try {
   if (!holdsUnfinished(fingerprint, folder))
     return std::nullopt;
-  for (const fs::path& place : {folder, sourceFolderOf(folder)}) {
-    if (fingerprintIn(place) != fingerprint)
-      continue;
-    const Case stated = readCase({.paths = {place}});
-    Case earlier{{}, stated.launch, current.setup};
-    for (Source source : current.sources) {
-      const auto kept = std::ranges::find(stated.sources, source.path, &Source::path);
-      if (kept == stated.sources.end())
-        continue;
-      source.text = kept->text;
-      earlier.sources.push_back(std::move(source));
-    }
-    if (earlier.sources.size() == stated.sources.size())
-      return earlier;
-  }
-  return std::nullopt;
-} catch (const Error&) {
+  const nlohmann::json summary = summaryIn(folder), &original = summary.at("original");
+  EarlierResult earlier{readCase({.paths = {folder}}), summary.at("verdict")};
+  earlier.original.units = original.value("tokens", original.value("instructions", uint64_t{0}));
+  earlier.original.threads = original.at("threads");
+  earlier.original.dataBytes = original.at("bytes");
+  return earlier;
+} catch (const std::exception&) {
   return std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reducer/case.h"
+#include "reducer/size.h"
 
 namespace gpu_reduce::cli {
 
@@ -13,9 +14,14 @@ std::string fingerprintIn(const fs::path& folder);
 /// Whether the folder holds a reduction of that input that was stopped before its end.
 bool holdsUnfinished(const std::string& fingerprint, const fs::path& folder);
 
-/// The sources and the launch of such a reduction, with the setup of the current case.
-std::optional<Case> earlierResult(const Case& current, const std::string& fingerprint,
-                                  const fs::path& folder);
+struct EarlierResult {
+  Case stated;
+  std::string verdict;
+  Size original;
+};
+
+/// That of such a reduction, unless it cannot be read.
+std::optional<EarlierResult> earlierResult(const std::string& fingerprint, const fs::path& folder);
 
 /// Where the result in the language of the source goes, once a reduction has gone down a level.
 fs::path sourceFolderOf(const fs::path& folder);

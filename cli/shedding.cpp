@@ -23,8 +23,9 @@ std::shared_ptr<Judge> judgeForShedding(const Case& original, const Judgement& u
   return nullptr;
 }
 
-Shed shedFinding(const std::optional<Case>& earlier, const Case& original, const Language& language,
-                 Judge& judge, const JudgeOptions& judging, SearchOptions options) {
+Shed shedFinding(const std::vector<Source>& corrected, const Case& original,
+                 const Language& language, Judge& judge, const JudgeOptions& judging,
+                 SearchOptions options) {
   Shed shed;
   std::stop_source done;
   const std::stop_callback onStop(options.stop, [&] { done.request_stop(); });
@@ -41,8 +42,8 @@ Shed shedFinding(const std::optional<Case>& earlier, const Case& original, const
     }
     return true;
   };
-  if (earlier)
-    isSound(*earlier, {});
+  if (!corrected.empty())
+    isSound({corrected, original.launch, original.setup}, {});
 
   Stricter oracle(judge, [&](const Case& candidate, const std::stop_token& stop) {
     return shed.judge ||

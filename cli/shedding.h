@@ -19,8 +19,9 @@ struct Shed {
   uint64_t tests = 0;
 };
 
-/// Searches up to the first case that is not undefined, unless the result of an earlier run is one.
-Shed shedFinding(const std::optional<Case>& earlier, const Case& original, const Language& language,
-                 Judge& judge, const JudgeOptions& judging, SearchOptions options);
+/// Searches up to the first case that is not undefined, unless the corrected sources make one.
+Shed shedFinding(const std::vector<Source>& corrected, const Case& original,
+                 const Language& language, Judge& judge, const JudgeOptions& judging,
+                 SearchOptions options);
 
 }  // namespace gpu_reduce::cli

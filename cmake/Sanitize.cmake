@@ -14,7 +14,7 @@ target_compile_options(ptx PRIVATE -O1)
 
 # libFuzzer steers by the coverage of these.
 if(GPU_REDUCE_SANITIZE MATCHES address)
-  foreach(folder ptx ir openacc reducer passes)
+  foreach(folder ptx ir directives reducer passes)
     target_compile_options(${folder} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   set_source_files_properties(oracles/execution/gpu/protocol.cpp DIRECTORY oracles PROPERTIES
@@ -32,5 +32,5 @@ function(share_headers first)
 endfunction()
 share_headers(support cxx fortran)
 share_headers(ptx)
-share_headers(ir openacc reducer passes)
+share_headers(ir directives reducer passes)
 share_headers(oracles capture report cli)

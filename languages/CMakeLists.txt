@@ -1,5 +1,5 @@
 add_subdirectory(ptx)
 add_subdirectory(cxx)
 add_subdirectory(llvm)
-add_subdirectory(openacc)
+add_subdirectory(directives)
 add_subdirectory(fortran)

@@ -66,9 +66,9 @@ void compareBuffer(const Overlay& expected, const Overlay& actual, size_t argume
 
 OutputComparison::Rules rulesFor(const Case& original) {
   const Setup& setup = *original.setup;
-  OutputComparison::Rules rules{setup.tolerance, original.has(Lang::Cuda),
-                                original.has(Lang::Fortran), setup.ignoredFiles,
-                                setup.ignoredLines};
+  OutputComparison::Rules rules{
+      setup.tolerance, original.has(Lang::Cuda) || !setup.invocation.launcher.empty(),
+      original.has(Lang::Fortran), setup.ignoredFiles, setup.ignoredLines};
   // What gfortran's runtime says at a stop is about the build, and not of the program.
   if (rules.anyFormat)
     rules.ignoredLines.emplace_back(

@@ -1,1 +1,1 @@
-add_folder(passes reducer ptx ir cxx fortran openacc PkgConfig::RE2 spdlog::spdlog)
+add_folder(passes reducer ptx ir cxx fortran directives PkgConfig::RE2 spdlog::spdlog)

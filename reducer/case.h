@@ -59,8 +59,11 @@ struct Invocation {
   Words arguments;
   std::string input;  ///< The one among the files that is its standard input, if any.
   Files files;        ///< For its build, and for its run.
+  Words launcher;     ///< What starts it, such as `mpirun -n 2`.
 
-  static auto fields(auto& self) { return std::tie(self.arguments, self.input, self.files); }
+  static auto fields(auto& self) {
+    return std::tie(self.arguments, self.input, self.files, self.launcher);
+  }
 };
 
 /// The part of a case that no edit changes. Commands and programs run in one folder of the tree,
@@ -71,6 +74,8 @@ struct Setup {
   Tolerance tolerance;
   Words ignoredFiles, ignoredLines;  ///< Patterns for what is not compared of a program's output.
   std::string emits;                 ///< If set, the symptom is this pattern in the bad side's PTX.
+  std::string message;               ///< Or this one in what the bad side's compiler prints.
+  double compileTimeLimit = 0;       ///< In seconds. If 0, the good side's time sets it.
 
   Files included;       ///< What compilers read beside the sources: headers and modules.
   Files tools;          ///< Scripts and the like, which run where they are. By their real paths.
@@ -86,9 +91,13 @@ struct Setup {
   fs::path base = folder;
   std::shared_ptr<const void> baseOwner;  ///< If that is a temporary folder.
 
-  std::string launchOrigin, emitsOrigin;  ///< Where the user gave these, for messages.
-  std::vector<fs::path> inputs;           ///< The files that the case was read from.
+  std::string launchOrigin, patternOrigin;  ///< Where the user gave these, for messages.
+  std::vector<fs::path> inputs;             ///< The files that the case was read from.
 
+  /// Whether a case has only a bad side, as a compiler's failure needs no other.
+  bool lacksGoodSide() const {
+    return good.origin.empty() && good.compile.empty() && !good.run && !good.expected;
+  }
   fs::path workingFolder() const { return normal(root / directory); }
   /// Moves the top of the tree up, if the path leads above it.
   void makeRoomFor(const fs::path& path);

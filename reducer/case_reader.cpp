@@ -64,7 +64,8 @@ Case CaseReader::read() {
   }
   if (const auto program = root.find("program")) {
     // The files may be those of a kernel's build.
-    if (result.launch && (program->find("args") || program->find("stdin")))
+    if (result.launch &&
+        (program->find("args") || program->find("stdin") || program->find("launcher")))
       program->fail("a case is one kernel or a whole program; remove [launch] or [program]");
     readProgram(*program);
   }
@@ -101,7 +102,15 @@ std::vector<Source> CaseReader::readSources(const Field& root) {
 }
 
 void CaseReader::readProgram(const Field& table) {
-  table.allowOnly({"args", "stdin", "files"});
+  table.allowOnly({"args", "stdin", "files", "launcher"});
+  if (const auto launcher = table.find("launcher")) {
+    const std::string line = identity_.expand(launcher->string());
+    try {
+      setup_.invocation.launcher = splitCommandLine(line);
+    } catch (const Error& error) {
+      launcher->fail(error.what());
+    }
+  }
   if (const auto arguments = table.find("args"))
     for (const Field& argument : arguments->list())
       setup_.invocation.arguments.push_back(identity_.expand(argument.string()));
@@ -195,7 +204,7 @@ void CaseReader::readSymptom(const Field& table, const Case& subject) {
     setup_.tolerance.ulps = ulps->count(0, INT64_MAX);
   if (const auto emits = table.find("emits")) {
     setup_.emits = emits->string();
-    setup_.emitsOrigin = emits->origin();
+    setup_.patternOrigin = emits->origin();
   }
   for (const auto& [key, patterns] :
        {std::pair("ignore_files", &setup_.ignoredFiles), {"ignore_lines", &setup_.ignoredLines}}) {

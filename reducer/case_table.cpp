@@ -124,6 +124,7 @@ const std::vector<CaseFlag>& caseFlags() {
       {"executable", "good", "executable",
        "the program that the sides write, if they are builds such as make"},
       {"program-arg", "program", "args", "the program's next argument"},
+      {"program-launcher", "program", "launcher", "what starts the program, such as 'mpirun -n 2'"},
       {"stdin", "program", "stdin", "the file that is the program's standard input"},
       {"kernel", "launch", "kernel", "the kernel's name, if there are several"},
       {"grid", "launch", "grid", "blocks: X, X,Y or X,Y,Z (default 1)"},

@@ -121,6 +121,9 @@ std::string describeProgram(const Case& of, const Identity& identity) {
   for (const std::string& argument : invocation.arguments)
     arguments.push_back(identity.withPlaceholders(argument));
   std::string text;
+  if (!invocation.launcher.empty())
+    text += fmt::format("launcher = {}\n",
+                        quote(identity.withPlaceholders(joinCommandLine(invocation.launcher))));
   if (!arguments.empty())
     text += fmt::format("args = {}\n", listOf(arguments));
   if (!invocation.input.empty())

@@ -86,6 +86,7 @@ struct Launch {
   std::vector<Argument> arguments;
   bool isCooperative = false;
   ContextLimits limits;
+  Dim3 cluster;  ///< In blocks. A kernel that states its own needs none.
 
   uint64_t threads() const { return grid.volume() * block.volume(); }
   size_t parameterCount() const;

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <thread>
 
 #include "support/error.h"
 #include "support/janitor.h"
@@ -26,11 +27,18 @@ TemporaryFolder::TemporaryFolder() {
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  if (kept_)
+  std::error_code failure;
+  if (kept_) {
     std::ofstream(path_ / kKeptMark).close();
-  else
-    fs::remove_all(path_, ignored);
+    return;
+  }
+  // A process that was just killed, or a daemon that cleans up, may still change the folder.
+  constexpr int kAttempts = 20;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (fs::remove_all(path_, failure); !failure)
+      return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(attempt));
+  }
 }
 
 }  // namespace gpu_reduce

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "support/command_line.h"
 #include "support/error.h"
 
 namespace gpu_reduce::fortran {
@@ -62,8 +63,9 @@ class Nester {
   void place(Draft statement) {
     const Node shape{statement.kind};
     const bool standsAlone =
-        statement.kind == Kind::Directive && (program_.text(statement.tokens.first) == "!dir$" ||
-                                              wordsOf(statement).starts_with("routine"));
+        statement.kind == Kind::Directive &&
+        (program_.text(statement.tokens.first) == "!dir$" ||
+         wordsOf(statement).starts_with("routine") || wordsOf(statement).starts_with("requires"));
     if (open_.size() == 1 && !shape.isUnit() && !standsAlone)
       open_.push_back({Kind::Main});
     if (shape.isConstruct()) {
@@ -145,7 +147,8 @@ class Nester {
     std::vector<Draft>& siblings = open_.back().children;
     if (!siblings.empty() && governs(siblings.back(), draft))
       return std::prev(siblings.end());
-    const std::string words = draft.kind == Kind::Directive ? wordsOf(draft) : "";
+    const std::string words =
+        draft.kind == Kind::Directive ? substitute(wordsOf(draft), "nowait", "") : "";
     if (!words.starts_with("end"))
       return siblings.end();
     for (auto start = siblings.end(); start != siblings.begin();) {

@@ -122,13 +122,13 @@ struct Request {
   std::string path;
   bool isFixedForm = false;
   int columns = 72;
-  bool hasOpenMp = false;
+  bool hasOpenMp = false, isCuda = false;
   std::vector<std::string> macros;  ///< NAME or NAME=VALUE
   std::vector<std::string> includeFolders;
 
   static auto fields(auto& self) {
-    return std::tie(self.path, self.isFixedForm, self.columns, self.hasOpenMp, self.macros,
-                    self.includeFolders);
+    return std::tie(self.path, self.isFixedForm, self.columns, self.hasOpenMp, self.isCuda,
+                    self.macros, self.includeFolders);
   }
 };
 

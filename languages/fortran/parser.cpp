@@ -22,11 +22,17 @@ constexpr Seconds kPatience{60};
 constexpr size_t kOutlineBudget = size_t{128} << 20;
 constexpr int kUnlimitedColumns = 1'000'000;
 
+bool isCudaFortran(llvm::StringRef text) {
+  return llvm::any_of(std::array{"cudafor", "<<<", "attributes(", "!$cuf"},
+                      [&](const char* mark) { return text.contains_insensitive(mark); });
+}
+
 /// `copy` stands for `base`, and holds the sources as they are now.
 Request requestFor(const Source& file, const fs::path& copy, const fs::path& base) {
   Request request{.path = copy / file.path,
                   .isFixedForm = file.isFixedForm(),
                   .hasOpenMp = file.flags.has("-fopenmp"),
+                  .isCuda = isCudaFortran(file.text.view()),
                   .includeFolders = {base / fs::path(file.path).parent_path()}};
   for (llvm::StringRef flag : file.flags.words) {
     if (flag.consume_front("-D"))

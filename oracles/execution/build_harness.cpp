@@ -5,7 +5,7 @@
 namespace gpu_reduce {
 
 BuildHarness::BuildHarness(const Case& original) : pattern_(original.setup->emits, RE2::Quiet) {
-  const std::string& origin = original.setup->emitsOrigin;
+  const std::string& origin = original.setup->patternOrigin;
   if (!original.launch)
     throw Error("{}: 'emits' looks at the PTX of a kernel; add a [launch] table", origin);
   if (!pattern_.ok())
@@ -20,7 +20,7 @@ Outcome BuildHarness::run(const Case& candidate, const Side& side, const Attempt
     return {Outcome::Ending::Rejected, built.failure->cause, built.failure->details};
   if (!built.ptx)
     throw Error("{}: 'emits' looks at PTX, but the {} side makes none; add -ptx to its command",
-                candidate.setup->emitsOrigin, side.name);
+                candidate.setup->patternOrigin, side.name);
   return {.emits = RE2::PartialMatch({built.ptx->data(), built.ptx->size()}, pattern_),
           .repeatable = true};
 }

@@ -17,7 +17,7 @@ struct Limits {
 enum class ShortCuts : uint8_t {
   None,
   Builds,   ///< See BuildOptions::shortCuts.
-  StandIn,  ///< Our build of a CUDA program's host part, with the side's build of its kernels.
+  StandIn,  ///< A stand-in for the CUDA runtime or driver hands a program's launches to our worker.
 };
 
 struct Attempt {
@@ -40,6 +40,8 @@ class Harness {
   virtual ~Harness() = default;
 
   virtual Patience patience() const { return {}; }
+  /// Whether ShortCuts::StandIn can make a difference.
+  virtual bool hasStandIn() const { return false; }
 
   virtual Build build(const Case& candidate, const Side& side, const Attempt& attempt,
                       const std::stop_token& stop) {

@@ -103,6 +103,11 @@ size_t bytesHeldBy(const Outcome& outcome) {
 
 }  // namespace
 
+Outcome runOnGpu(gpu::Pool& gpus, const Blob& image, const Launch& launch, const Attempt& attempt,
+                 const std::stop_token& stop) {
+  return outcomeOf(gpus.run({}, {image, launch, attempt.limits.run, attempt.fill}, stop));
+}
+
 KernelHarness::KernelHarness(const Setup& setup, std::shared_ptr<gpu::Pool> gpus)
     : gpus_(std::move(gpus)) {
   for (const Side* side : {&setup.good, &setup.bad}) {

@@ -6,6 +6,10 @@
 
 namespace gpu_reduce {
 
+/// Of a cubin or PTX whose names are those of the launch.
+Outcome runOnGpu(gpu::Pool& gpus, const Blob& image, const Launch& launch, const Attempt& attempt,
+                 const std::stop_token& stop);
+
 class KernelHarness final : public Harness {
  public:
   /// Starts the GPU worker, if a side may need it.

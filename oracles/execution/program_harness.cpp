@@ -34,14 +34,27 @@ Environment environmentOf(const Side& side, const Setup& setup) {
   return environment;
 }
 
-ProgramHarness::ProgramHarness(const Case& original, std::shared_ptr<gpu::Pool> gpus)
-    : gpus_(std::move(gpus)) {
-  for (const Side* side : {&original.setup->good, &original.setup->bad})
-    if (side->run == Device::Interpreter && !original.has(Lang::Cuda))
-      throw Error(
-          "{}: the interpreter runs kernels of CUDA, and this program has none; use run = "
-          "\"host\" or \"gpu\"",
-          side->origin);
+Execution executionFor(const Case& candidate, const Side& side, const Build& built,
+                       const Attempt& attempt) {
+  Execution execution = executionOf(
+      candidate, built.image, environmentOf(side, *candidate.setup),
+      {attempt.fresh ? Fill::Zero : Fill::Pattern, attempt.warpsClock}, attempt.limits.run);
+  execution.libraries = built.libraries;
+  execution.site.isWatched = !attempt.fresh && (!execution.invocation.files.empty() ||
+                                                !execution.site.toolFolders.empty());
+  return execution;
+}
+
+Hash hashOf(const Execution& execution) {
+  const Invocation& invocation = execution.invocation;
+  return Hasher()
+      .add(execution.image.hash())
+      .add(execution.environment)
+      .add(invocation.arguments)
+      .add(invocation.launcher)
+      .add(hashOf(invocation.files))
+      .add(hashOf(execution.libraries))
+      .finish();
 }
 
 void ProgramHarness::requireGpu(const Case& candidate, const Side& side,
@@ -71,20 +84,8 @@ Outcome ProgramHarness::run(const Case& candidate, const Side& side, const Attem
             "--arg."};
   requireGpu(candidate, side, stop);
 
-  Execution execution = executionOf(
-      candidate, built.image, environmentOf(side, *candidate.setup),
-      {attempt.fresh ? Fill::Zero : Fill::Pattern, attempt.warpsClock}, attempt.limits.run);
-  execution.libraries = built.libraries;
-  execution.site.isWatched = !attempt.fresh && (!execution.invocation.files.empty() ||
-                                                !execution.site.toolFolders.empty());
-  const Hash key = Hasher()
-                       .add(side.name)
-                       .add(built.image.hash())
-                       .add(execution.environment)
-                       .add(execution.invocation.arguments)
-                       .add(hashOf(execution.invocation.files))
-                       .add(hashOf(built.libraries))
-                       .finish();
+  const Execution execution = executionFor(candidate, side, built, attempt);
+  const Hash key = Hasher().add(side.name).add(hashOf(execution)).finish();
   if (const std::optional<Outcome> known = runs_.find(key); known && !attempt.fresh)
     return *known;
   Outcome outcome = gpus_->execute(execution, stop);

@@ -6,10 +6,15 @@
 
 namespace gpu_reduce {
 
+Execution executionFor(const Case& candidate, const Side& side, const Build& built,
+                       const Attempt& attempt);
+
+/// Of what decides its outcome.
+Hash hashOf(const Execution& execution);
+
 class ProgramHarness : public Harness {
  public:
-  /// Throws an Error if a side cannot run where it says.
-  ProgramHarness(const Case& original, std::shared_ptr<gpu::Pool> gpus);
+  explicit ProgramHarness(std::shared_ptr<gpu::Pool> gpus) : gpus_(std::move(gpus)) {}
 
   /// A process may take long to get a GPU that others are starting on too.
   Patience patience() const override { return {Seconds(60), Seconds(2)}; }

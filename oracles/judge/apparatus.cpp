@@ -3,6 +3,7 @@
 #include "oracles/execution/build_harness.h"
 #include "oracles/validity/construct_guard.h"
 #include "oracles/validity/flag_guard.h"
+#include "oracles/validity/host/driver_harness.h"
 #include "oracles/validity/host/guard.h"
 #include "oracles/validity/host/rounding_guard.h"
 #include "oracles/validity/offload/guard.h"
@@ -37,11 +38,11 @@ Apparatus::Apparatus(const Case& original, Comparison& comparison, const JudgeOp
            setup.bad.run != Device::Host)
     standIn = install<StandInHarness>(harness, original, programReference, gpus);
   else
-    install<ProgramHarness>(harness, original, gpus);
+    install<DriverHarness>(harness, original, gpus);
 
   // The stand-in runs the checked build.
-  if (options.skipsChecks && !original.launch && setup.good.run != Device::Interpreter &&
-      setup.bad.run != Device::Interpreter)
+  if (options.skipsChecks && !original.launch &&
+      (!standIn || (setup.good.run != Device::Interpreter && setup.bad.run != Device::Interpreter)))
     return;
   if (original.launch)
     guards.push_back(std::make_unique<InterpreterGuard>(builder));
@@ -49,8 +50,8 @@ Apparatus::Apparatus(const Case& original, Comparison& comparison, const JudgeOp
     guards.push_back(std::make_unique<HostGuard>(programReference, comparison.ofPrints()));
   if (kernels)
     guards.push_back(std::make_unique<SanitizerGuard>(*kernels));
-  if (!original.launch && openacc::usesOpenAcc(original))
-    guards.push_back(std::make_unique<openacc::OffloadGuard>(original, comparison.ofPrints()));
+  if (!original.launch && offload::needsOffloadGuard(original))
+    guards.push_back(std::make_unique<offload::OffloadGuard>(original, comparison.ofPrints()));
   if (!original.launch)
     guards.push_back(std::make_unique<RoundingGuard>(programReference));
   if (setup.emits.empty())

@@ -30,8 +30,8 @@ std::vector<Note> notesOnSides(const Examination& examination, const Trial& tria
   std::vector<Note> notes;
   for (const auto& [side, outcome] :
        {std::pair(&setup.good, &trial.good), {&setup.bad, &trial.bad}})
-    if (outcome->device == Device::Interpreter && !side->run && !side->expected &&
-        trial.bad.ending != Ending::Crashed)
+    if (outcome->device == Device::Interpreter && side->run != Device::Interpreter &&
+        !side->expected && trial.bad.ending != Ending::Crashed)
       notes.push_back(
           {Note::Kind::Machine,
            fmt::format("there is no GPU, so the {} side ran on the interpreter", side->name)});
@@ -160,6 +160,7 @@ Judgement Judge::judgementOn(const Examination& examination, const Trial& trial,
     judgement.message = finding->message;
     judgement.rule = finding->rule;
     judgement.line = finding->line;
+    judgement.corrected = finding->corrected;
   }
   if (rate.runs == 0)
     return judgement;
@@ -246,7 +247,7 @@ void Judge::compareSides(const std::stop_token& stop) {
   // The interpreter's time says nothing of a GPU's.
   const bool isTimed = good.finished() && !(isKernel && good.device != Device::Gpu);
   limits_.run = isTimed ? patience.original + 50 * good.time : Limits().run;
-  if (examination_.expected)
+  if (examination_.expected && examination_.steps > 0)
     limits_.steps = (1 << 26) + 50 * examination_.steps;
   Sides sides{*apparatus_->harness, comparison_, {limits_}, good};
   for (const auto& guard :
@@ -273,6 +274,12 @@ void Judge::compareSides(const std::stop_token& stop) {
                     ? "The source does not explain that, so choose another good side."
                     : "Look for a race or uninitialised memory in the source.");
   requireComparable(measured.trial);
+  if (!measured.trial.difference && bad.device == Device::Interpreter &&
+      setup.bad.run == Device::Gpu)
+    throw Error(
+        "{}: the bad side needs a GPU, and there is none. On the interpreter, its PTX agrees with "
+        "the good side; use a machine that has one",
+        setup.bad.origin);
   trial_ = measured.trial;
   judgement_.rate = measured.rate;
   standard_.symptom = Symptom(trial_);
@@ -324,7 +331,7 @@ Outcome Judge::run(const Side& side, const std::stop_token& stop) {
   Case& original = examination_.subject;
   if (original.launch)
     original.launch->kernel = subjectOf(original, apparatus_->builder, stop).launch.kernel;
-  else if (side.run == Device::Interpreter)
+  else if (side.run == Device::Interpreter && apparatus_->standIn)
     apparatus_->programReference.calibrate(original, comparison_.ofPrints(), stop);
   const Limits limits{.run = original.launch ? Limits().run : kOriginalsLimit};
   return apparatus_->harness->run(original, side, {limits}, stop);
@@ -422,11 +429,12 @@ void Judge::takeShortCuts(const Case& current, const std::stop_token& stop) {
     return examination &&
            experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
   };
-  const ShortCuts best =
-      apparatus_->standIn && standard.symptom && standard.hasReference && works(ShortCuts::StandIn)
-          ? ShortCuts::StandIn
-      : hasShortCuts(current) && works(ShortCuts::Builds) ? ShortCuts::Builds
-                                                          : ShortCuts::None;
+  const ShortCuts best = apparatus_->harness->hasStandIn() && standard.symptom &&
+                                 standard.hasReference && (apparatus_->standIn || standard.onGpu) &&
+                                 works(ShortCuts::StandIn)
+                             ? ShortCuts::StandIn
+                         : hasShortCuts(current) && works(ShortCuts::Builds) ? ShortCuts::Builds
+                                                                             : ShortCuts::None;
   const std::lock_guard lock(mutex_);
   standard_.attempt.shortCuts = best;
 }

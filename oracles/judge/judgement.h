@@ -32,6 +32,7 @@ struct Judgement {
 
   std::string rule;  ///< That an undefined program breaks.
   uint32_t line = 0;
+  std::vector<Source> corrected;  ///< See Finding.
 
   Rate rate;
   Difference difference;  ///< With the good side's values as the expected ones.

@@ -27,6 +27,7 @@ Words flagsThatChangeResults(const Setup& setup);
 /// have any.
 bool mayHaveFlag(const Side& side, const char* pattern);
 constexpr const char* kOpenAccFlags = "-(fopenacc|acc|ta=)";
+constexpr const char* kOpenMpFlags = "-([fq]i?openmp|mp|homp)";
 
 /// With such flags of NVIDIA's compilers, the host and the device see one memory.
 bool hasUnifiedMemory(const Side& side);

@@ -58,6 +58,8 @@ std::vector<Item> itemsOf(const Case& subject) {
     if (!llvm::is_contained(items, item))
       items.push_back(std::move(item));
   }
+  if (!setup.invocation.launcher.empty())
+    items.push_back({Kind::Launcher, setup.invocation.launcher});
   for (const std::string& argument : setup.invocation.arguments)
     items.push_back({Kind::Argument, {argument}});
   if (isBuild(setup.good) || isBuild(setup.bad))
@@ -80,6 +82,8 @@ Case without(Case subject, const std::vector<Item>& items) {
     for (Side* side : {&setup.good, &setup.bad})
       if (item.isOfBoth() || item.side == side->name)
         remove(item, *side);
+    if (item.kind == Kind::Launcher)
+      setup.invocation.launcher.clear();
     if (item.kind == Kind::Argument)
       std::erase(setup.invocation.arguments, name);
     if (item.kind == Kind::Source && subject.sources.size() > 1)

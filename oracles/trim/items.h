@@ -6,7 +6,7 @@
 namespace gpu_reduce {
 
 struct Item {
-  enum class Kind : uint8_t { Option, Variable, Argument, File, Source };
+  enum class Kind : uint8_t { Option, Variable, Launcher, Argument, File, Source };
 
   Kind kind;
   Words words;       ///< Those of an option, or a name.

@@ -27,7 +27,7 @@ std::span<const Construct> constructs() {
   static const Construct all[] = {
       {false,
        R"re((?:^[ \t]*#[ \t]*pragma[ \t]+|\b_Pragma\s*\(\s*")((?:GCC |clang |STDC )?\w+(?: vectorize\(assume_safety)?))re",
-       "acc|once|(GCC "
+       "acc|omp|once|(GCC "
        ")?(no)?unroll|pack|message|warning|(end)?region|mark|(push|pop)_macro|weak|comment|"
        "nv_.*|hd_warning_disable|diag_.*|clang (diagnostic|loop|system_header)|"
        "GCC (diagnostic|system_header|visibility|poison|warning|error|(push|pop)_options|target)"},
@@ -43,7 +43,7 @@ std::span<const Construct> constructs() {
       {true, R"(^(?:[ \t]*!|[c*])(\$[a-z]+|[a-z]+\$ *\w+|@cuf)\b)",
        R"(\$acc|\w+\$ *((no)?(unroll|inline)|attributes))"},
       {true,
-       R"(^[^!'"\n]*\b(do *concurrent|codimension|sync +(?:all|images)|pointer *\(|attributes *\(|cudafor))"},
+       R"(^[^!'"\n]*\b(codimension|sync +(?:all|images)|pointer *\(|attributes *\(|cudafor))"},
   };
   return all;
 }
@@ -65,7 +65,7 @@ bool anySideMay(const Setup& setup, const char* pattern) {
   return mayHaveFlag(setup.good, pattern) || mayHaveFlag(setup.bad, pattern);
 }
 
-void nameConstructs(const Source& source, bool isFortran, bool isReadForOpenAcc,
+void nameConstructs(const Source& source, bool isFortran, bool hasDirectivesRead,
                     Examination& examination) {
   const Setup& setup = *examination.subject.setup;
   const std::string code =
@@ -77,28 +77,28 @@ void nameConstructs(const Source& source, bool isFortran, bool isReadForOpenAcc,
       const std::string name = llvm::StringRef(found.data(), found.size()).rtrim(" (").lower();
       const bool isOpenMp = name.ends_with("omp"), isOpenAcc = name.ends_with("acc");
       // That of a macro is read where it is used.
-      const bool isRead = isReadForOpenAcc || found.data()[-1] == '"';
-      if (isOpenMp    ? !anySideMay(setup, "-([fq]i?openmp|mp|homp)")
-          : isOpenAcc ? isRead || !anySideMay(setup, kOpenAccFlags)
-                      : RE2::FullMatch(found, construct.known))
+      const bool isRead =
+          hasDirectivesRead || (found.data()[-1] == '"' && !examination.subject.has(Lang::Cuda));
+      if (isOpenMp || isOpenAcc
+              ? isRead || !anySideMay(setup, isOpenMp ? kOpenMpFlags : kOpenAccFlags)
+              : RE2::FullMatch(found, construct.known))
         continue;
       const std::string rule = "construct " + name;
       if (!examination.has(rule))
-        examination.doubt(
-            Note::Kind::Unchecked,
-            fmt::format("{}:{}: nothing checks {}", source.path,
-                        1 + std::count(code.data(), found.data(), '\n'),
-                        isOpenMp    ? "OpenMP's directives for races or for data that is not moved"
-                        : isOpenAcc ? "OpenACC's directives in this file"
-                                    : "`" + name + "`"),
-            rule);
+        examination.doubt(Note::Kind::Unchecked,
+                          fmt::format("{}:{}: nothing checks {}", source.path,
+                                      1 + std::count(code.data(), found.data(), '\n'),
+                                      isOpenMp    ? "OpenMP's directives in this file"
+                                      : isOpenAcc ? "OpenACC's directives in this file"
+                                                  : "`" + name + "`"),
+                          rule);
     }
   }
 }
 
 void nameQuestions(const Source& source, Examination& examination) {
   static const RE2 question(
-      R"((?i)\b(acc_on_device|acc_get_device_type|acc_get_property|omp_is_initial_device)\b)",
+      R"((?i)\b(acc_on_device|acc_get_device_type|acc_get_property|omp_is_initial_device|omp_get_num_devices)\b)",
       RE2::Latin1);
   if (std::string name;
       RE2::PartialMatch({source.text.data(), source.text.size()}, question, &name))
@@ -130,9 +130,9 @@ bool ConstructGuard::admits(Examination& candidate, const std::stop_token& /*sto
   if (subject.launch || candidate.finding)
     return true;
   const bool isCuda = subject.has(Lang::Cuda), hasFortran = subject.has(Lang::Fortran);
-  const auto scan = [&](const Source& file, bool isReadForOpenAcc) {
+  const auto scan = [&](const Source& file, bool hasDirectivesRead) {
     const bool isFortran = file.is(Lang::Fortran) || (hasFortran && !file.isCFamily());
-    nameConstructs(file, isFortran, isReadForOpenAcc, candidate);
+    nameConstructs(file, isFortran, hasDirectivesRead, candidate);
     nameQuestions(file, candidate);
   };
   for (const Source& source : subject.sources)
@@ -141,7 +141,7 @@ bool ConstructGuard::admits(Examination& candidate, const std::stop_token& /*sto
     if (file.isText())
       scan({path, file.content}, false);
   if (subject.setup->bad.run == Device::Gpu && !isCuda &&
-      !anySideMay(*subject.setup, kOpenAccFlags))
+      !anySideMay(*subject.setup, kOpenAccFlags) && !anySideMay(*subject.setup, kOpenMpFlags))
     candidate.doubt(
         Note::Kind::Unchecked,
         "the checks ran on the host, and say nothing of races or of data that is not moved");

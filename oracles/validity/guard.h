@@ -17,8 +17,9 @@ enum class Validity : uint8_t { Unchecked, Sanitized, Interpreted };
 /// Proof that a program is undefined.
 struct Finding {
   std::string rule;
-  std::string message;  ///< For the user, complete.
-  uint32_t line = 0;    ///< 0 if unknown.
+  std::string message;            ///< For the user, complete.
+  uint32_t line = 0;              ///< 0 if unknown.
+  std::vector<Source> corrected;  ///< The sources without that fault, if a clause is all they lack.
 };
 
 /// What the guards have found out about one case. Each adds to it in turn.

@@ -7,8 +7,8 @@
 #include "passes/cxx/flatten.h"
 #include "passes/cxx/layout.h"
 #include "passes/cxx/passes.h"
+#include "passes/directives/passes.h"
 #include "passes/launch/passes.h"
-#include "passes/openacc/passes.h"
 #include "passes/row.h"
 #include "passes/text/language.h"
 
@@ -85,7 +85,7 @@ std::vector<Pass> Cxx::passes(const Case& current, const Trace& trace) const {
     };
     bound.push_back({row.info, edits});
   }
-  openacc::addPasses(current, bound);
+  offload::addPasses(current, bound);
   return bound;
 }
 

@@ -139,6 +139,28 @@ std::vector<Edit> fixAllocatables(const Subject& subject) {
   return edits;
 }
 
+/// The third argument of `reshape` is repeated until the array is full, so any of its items can go.
+/// Once all have, the first argument is the value of the whole.
+std::vector<Edit> removePadding(const Subject& subject) {
+  const Program& program = subject.program;
+  std::vector<Edit> edits;
+  for (const Node& call : program.nodes) {
+    const std::vector<Span> arguments =
+        call.kind == Kind::Reference && program.text(call.name) == "reshape"
+            ? program.itemsAt(call.name + 1)
+            : std::vector<Span>();
+    if (arguments.size() != 3 || program.text(arguments[0].first) != "[" ||
+        program.text(arguments[2].first) != "[")
+      continue;
+    const std::vector<Span> items = program.itemsAt(arguments[2].first);
+    for (const Span item : {program.itemsAt(arguments[0].first)[0], items.back()})
+      Rewrite(subject).replace(call.tokens, program.spell(item)).addTo(edits);
+    for (const Span item : std::span(items).first(items.size() - 1))
+      Rewrite(subject).remove({item.first, item.end + 1}).addTo(edits);
+  }
+  return edits;
+}
+
 std::vector<Edit> removeDimensions(const Subject& subject) {
   const Program& program = subject.program;
   const std::vector<std::pair<Index, Index>> pairs = associations(program);

@@ -1,5 +1,7 @@
 #include "passes/fortran/effects.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -90,7 +92,9 @@ void Effects::addOwn(const Node& node, Effect& effect) const {
     case Kind::Directive:
       if (!isExecutable(program_, node))
         return;
-      effect.isVisible |= word != "update" && word != "enter" && word != "exit" && word != "cache";
+      effect.isVisible |=
+          !llvm::is_contained({"update", "enter", "exit", "cache"},
+                              program_.text(node.tokens.first + 1 + (word == "target")));
       for (Index token = node.tokens.first; token < node.tokens.end; ++token)
         if (program_.symbolAt(token) && isListedInClause(program_, token))
           addWrite(token, effect);

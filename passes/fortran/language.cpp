@@ -6,10 +6,10 @@
 #include <bit>
 #include <cstdlib>
 
+#include "passes/directives/passes.h"
 #include "passes/fortran/clean_up.h"
 #include "passes/fortran/layout.h"
 #include "passes/fortran/passes.h"
-#include "passes/openacc/passes.h"
 #include "passes/row.h"
 #include "passes/text/language.h"
 #include "passes/text/tokens.h"
@@ -106,7 +106,7 @@ std::vector<Pass> Fortran::passes(const Case& current, const Trace& /*trace*/) c
       return edits;
     };
   bindPasses(kPasses, subject, bound);
-  openacc::addPasses(current, bound);
+  offload::addPasses(current, bound);
   return bound;
 }
 

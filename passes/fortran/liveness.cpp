@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "languages/openacc/lines.h"
+#include "languages/directives/lines.h"
 #include "passes/fortran/effects.h"
 #include "reducer/keep.h"
 
@@ -24,7 +24,7 @@ class Marker {
     const bool hasMain = std::ranges::count(program_.nodes, Kind::Main, &Node::kind) > 0;
     std::string foreign;
     for (const Program::Unread& unread : program_.unread)
-      foreign += openacc::lowerCase(subject.current.sources[unread.source].text.view());
+      foreign += offload::lowerCase(subject.current.sources[unread.source].text.view());
     for (const Symbol& symbol : program_.symbols) {
       const Kind scope = program_.nodes[symbol.scope].kind;
       const bool isReachable = (scope == Kind::Root || scope == Kind::Module) &&

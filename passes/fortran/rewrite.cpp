@@ -24,7 +24,7 @@ Rewrite& Rewrite::remove(const Node& node) {
   const bool isGoverned = parent.kind == Kind::Region && node.kind != Kind::Directive &&
                           (keywordOf(program_, parent) == "atomic" ||
                            program_.nodes[parent.children.back()].kind != Kind::Directive ||
-                           program_.find(program_.child(parent, 0).tokens, "loop") != kNone);
+                           isLoopRegion(program_, parent));
   return parent.kind == Kind::Guarded || isGoverned ? remove(parent) : remove(node.tokens);
 }
 
@@ -100,7 +100,10 @@ void Rewrite::removeList(Index token, Index bracket) {
 void Rewrite::removeClause(const Node& directive, Span clause) {
   removedClauses_.insert(clause.first);
   remove({clause.first, clause.end + (program_.text(clause.end) == ",")});
-  if (std::ranges::count(kNeedVariables, keywordOf(program_, directive)) == 0)
+  const bool isOfTarget = keywordOf(program_, directive) == "target";
+  if (std::ranges::count(kNeedVariables, program_.text(directive.tokens.first + 1 + isOfTarget)) ==
+          0 &&
+      program_.text(clause.first) != "target")
     return;
   for (Index token = directive.tokens.first; token < directive.tokens.end; ++token)
     if (isListedInClause(program_, token) && program_.tokens[token].kind == Token::Kind::Name &&

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "languages/openacc/directives.h"
+#include "languages/directives/directives.h"
+#include "passes/directives/passes.h"
 #include "passes/fortran/layout.h"
 #include "passes/fortran/passes.h"
 #include "passes/fortran/rewrite.h"
 #include "passes/fortran/types.h"
-#include "passes/openacc/passes.h"
 
 namespace gpu_reduce::fortran {
 namespace {
@@ -25,9 +25,7 @@ std::vector<Edit> removeEach(const Subject& subject, Predicate isWanted) {
 /// The loop directive that governs a loop, if one does.
 const Node* regionOf(const Program& program, const Node& loop) {
   const Node& parent = program.nodes[loop.parent];
-  if (parent.kind != Kind::Region || program.find(program.child(parent, 0).tokens, "loop") == kNone)
-    return nullptr;
-  return &parent;
+  return isLoopRegion(program, parent) ? &parent : nullptr;
 }
 
 /// The body of a loop, with a value in place of its variable and without the jumps out of it.
@@ -71,20 +69,21 @@ std::string withDirective(const Subject& subject, const Node& region, const std:
   const Program& program = subject.program;
   const bool isFixed = subject.isFixedAt(region.tokens.first);
   const std::string text = program.spell(program.child(region, 0).tokens) + '\n';
-  const std::vector<openacc::Directive> parsed = openacc::parse(text, openacc::Form::Free);
+  const std::vector<offload::Directive> parsed = offload::parse(text, offload::Form::Free);
   if (parsed.empty())
     return lines;
-  const auto spell = [&](const openacc::Directive& directive) {
-    const std::string line = openacc::spell(directive, text, openacc::Form::Free);
+  const auto spell = [&](const offload::Directive& directive) {
+    const std::string line = offload::spell(directive, text, offload::Form::Free);
     return isFixed ? lineOf(std::string_view(line).substr(0, line.size() - 1), true) : line;
   };
-  if (const auto inner = openacc::collapsedLess(parsed.front()))
+  if (const auto inner = offload::collapsedLess(parsed.front()))
     return spell(*inner) + lines;
   if (!isComputeRegion(program, region))
     return lines;
-  const openacc::Directive compute = openacc::withoutLoop(parsed.front());
+  const offload::Directive compute = offload::withoutLoop(parsed.front());
   return spell(compute) + lines +
-         spell({.name = compute.name, .isEnd = true, .range = compute.range});
+         spell(
+             {.name = compute.name, .isEnd = true, .range = compute.range, .model = compute.model});
 }
 
 }  // namespace
@@ -139,7 +138,7 @@ std::vector<Edit> pickIterations(const Subject& subject) {
       continue;
     const Node* region = regionOf(program, loop);
     if (region && isInRoutine(program, loop))
-      continue;  // It goes whole or stays parallel, as in passes/openacc/.
+      continue;  // It goes whole or stays parallel, as in passes/directives/.
     const Node& head = program.child(loop, 0);
     std::vector<const Node*> values = {nullptr};
     if (loop.name != kNone && head.children.size() >= 2)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "languages/openacc/directives.h"
+#include "languages/directives/directives.h"
 
 namespace gpu_reduce::fortran {
 namespace {
@@ -34,7 +34,8 @@ bool isExecutable(const Program& program, const Node& node) {
     const bool isEdge =
         node.tokens.first == parent.tokens.first || node.tokens.end == parent.tokens.end;
     const std::string_view word = keywordOf(program, node);
-    return !(parent.kind == Kind::Region && isEdge) && word != "routine" && word != "declare";
+    return !(parent.kind == Kind::Region && isEdge) && word != "routine" && word != "declare" &&
+           word != "requires" && word != "threadprivate";
   }
   if (node.kind == Kind::Block)
     return keywordOf(program, node) != "enum";
@@ -50,11 +51,23 @@ std::vector<const Node*> bodyOf(const Program& program, const Node& construct) {
   return body;
 }
 
+std::optional<offload::Directive> directiveOf(const Program& program, const Node& node) {
+  const Node& first = node.kind == Kind::Region ? program.child(node, 0) : node;
+  if (first.kind != Kind::Directive)
+    return std::nullopt;
+  std::vector<offload::Directive> parsed =
+      offload::parse(program.spell(first.tokens) + '\n', offload::Form::Free);
+  return parsed.empty() ? std::nullopt : std::optional(std::move(parsed[0]));
+}
+
 bool isComputeRegion(const Program& program, const Node& node) {
-  if (node.kind != Kind::Region)
-    return false;
-  const std::string_view word = keywordOf(program, node);
-  return word == "parallel" || word == "kernels" || word == "serial";
+  const auto directive = node.kind == Kind::Region ? directiveOf(program, node) : std::nullopt;
+  return directive && !directive->compute().empty();
+}
+
+bool isLoopRegion(const Program& program, const Node& node) {
+  const auto directive = node.kind == Kind::Region ? directiveOf(program, node) : std::nullopt;
+  return directive && directive->isLoop();
 }
 
 bool isInRoutine(const Program& program, const Node& node) {
@@ -88,8 +101,12 @@ bool isListedInClause(const Program& program, Index name) {
   const Index bracket = bracketAround(program, name);
   if (bracket == kNone || program.tokens[bracket - 1].kind != Token::Kind::Keyword)
     return false;
-  const openacc::Clause clause{.name = std::string(program.text(bracket - 1))};
-  return clause.listsVariables() || clause.name == "cache" || clause.name == "routine";
+  const bool isOpenMp = program.text(program.statementAt(name).tokens.first) == "!$omp";
+  const offload::Clause clause{
+      .name = std::string(program.text(bracket - 1)),
+      .model = isOpenMp ? offload::Model::OpenMp : offload::Model::OpenAcc};
+  return clause.listsVariables() || clause.name == "cache" || clause.name == "routine" ||
+         clause.name == "target";
 }
 
 std::vector<Actual> actualsAt(const Program& program, Index callee) {

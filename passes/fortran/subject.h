@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "languages/directives/directives.h"
 #include "languages/fortran/program.h"
 #include "reducer/case.h"
 
@@ -37,8 +38,13 @@ bool isExecutable(const Program& program, const Node& node);
 /// The executable children of a construct.
 std::vector<const Node*> bodyOf(const Program& program, const Node& construct);
 
-/// A `parallel`, `kernels` or `serial` region.
+/// A directive of OpenACC or OpenMP, or the one that opens a region. Its ranges mean nothing.
+std::optional<offload::Directive> directiveOf(const Program& program, const Node& node);
+
+/// A region that runs on the device.
 bool isComputeRegion(const Program& program, const Node& node);
+/// A loop with its directive.
+bool isLoopRegion(const Program& program, const Node& node);
 /// Whether the node is in a procedure with a `routine` directive.
 bool isInRoutine(const Program& program, const Node& node);
 

@@ -70,7 +70,9 @@ std::string fieldsOf(const Facts& facts, Vendor vendor) {
                          isOffloaded ? "target" : "middle-end",
                          blame.version.empty() ? "unknown" : blame.version,
                          crashes ? "ice-on-valid-code" : "wrong-code",
-                         openacc::usesOpenAcc(facts.bench.subject()) ? ", openacc" : "",
+                         offload::uses(offload::Model::OpenAcc, facts.bench.subject()) ? ", openacc"
+                         : offload::uses(offload::Model::OpenMp, facts.bench.subject()) ? ", openmp"
+                                                                                        : "",
                          isOffloaded ? " Target: nvptx." : "");
   }
   return "";

@@ -277,7 +277,10 @@ std::string Script::run(const Side& side, const std::string& program) {
   const Invocation& invocation = bench_.subject().setup->invocation;
   const std::string folder = fmt::format("\"$work/{}.run\"", side.name);
   if (!side.expected) {
-    std::string command = variablesOf(side) + "./" + program;
+    std::string command = variablesOf(side);
+    for (const std::string& word : invocation.launcher)
+      command += identity_.shellWord(word) + " ";
+    command += "./" + program;
     for (const std::string& argument : invocation.arguments)
       command += " " + identity_.shellWord(argument);
     if (!invocation.input.empty())

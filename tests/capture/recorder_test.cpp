@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "capture/linked_ptx.h"
+#include "languages/ptx/link.h"
 #include "oracles/judge/judge.h"
 #include "support/error.h"
 #include "tests/capture/device.h"
@@ -191,12 +191,12 @@ TEST_F(RecordedLaunch, CutsBuffersByExperimentWhereTheInterpreterCannotTrace) {
 TEST_F(RecordedLaunch, LinksUnitsThatWereCompiledApart) {
   const std::string head = ".version 8.0\n.target sm_80\n.address_size 64\n",
                     text = ".global .b8 $str[1];\n";
-  const std::string linked =
-      linkPtx({kernel(".param .u64 p", "ld.param.u64 a, [p]; add.s64 a, a, at; call put, (a);",
-                      text + ".extern .func put(.reg .b64 p);\n.extern .global .u32 seven;"),
-               head + text +
-                   ".visible .global .u32 seven = 7;\n.visible .func put(.reg .b64 p) { .reg .b32 "
-                   "v; ld.global.u32 v, [seven]; st.u32 [p], v; ret; }"});
+  const std::string linked = ptx::link(
+      {kernel(".param .u64 p", "ld.param.u64 a, [p]; add.s64 a, a, at; call put, (a);",
+              text + ".extern .func put(.reg .b64 p);\n.extern .global .u32 seven;"),
+       head + text +
+           ".visible .global .u32 seven = 7;\n.visible .func put(.reg .b64 p) { .reg .b32 "
+           "v; ld.global.u32 v, [seven]; st.u32 [p], v; ret; }"});
   Recorder recorder(interpreted(), std::nullopt, std::make_shared<gpu::Pool>(), {});
   recorded = recorder.caseOf(recorder.record(device.pause(linked, {pack(pool)}, 2)));
   EXPECT_THAT(results(), ElementsAre(Words{7, 7}));

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "languages/directives/directives.h"
 #include "languages/llvm/syntax.h"
-#include "languages/openacc/directives.h"
 #include "languages/ptx/interpreter/interpreter.h"
 #include "languages/ptx/parser.h"
 #include "oracles/execution/gpu/protocol.h"
@@ -83,9 +83,9 @@ void readReply(const Blob& input) {
 }
 
 void readDirectives(const Blob& input) {
-  for (const openacc::Form form : {openacc::Form::C, openacc::Form::Free, openacc::Form::Fixed})
-    for (const openacc::Directive& directive : openacc::parse(input.view(), form))
-      openacc::spell(directive, input.view(), form);
+  for (const offload::Form form : {offload::Form::C, offload::Form::Free, offload::Form::Fixed})
+    for (const offload::Directive& directive : offload::parse(input.view(), form))
+      offload::spell(directive, input.view(), form);
 }
 
 struct Target {

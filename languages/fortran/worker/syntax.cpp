@@ -169,6 +169,7 @@ flang::Options optionsFor(const Request& request) {
   options.searchDirectories = request.includeFolders;
   options.features.Enable(LanguageFeature::OpenACC);
   options.features.Enable(LanguageFeature::OpenMP, request.hasOpenMp);
+  options.features.Enable(LanguageFeature::CUDA, request.isCuda);
   options.features.Enable(LanguageFeature::BackslashEscapes, false);
   for (const std::string& macro : request.macros) {
     const size_t equals = macro.find('=');

@@ -48,6 +48,24 @@ void setConditions(const Execution& execution, const TemporaryFolder& logs, Comm
                           "--leak-check=no", "--log-file=" + (logs / "valgrind").native()});
 }
 
+/// Its processes get our conditions, and the launcher itself does not: it has timers of its own.
+void addLauncher(const Words& launcher, Command& command) {
+  // Alone, a program of Open MPI would start a daemon that outlives it.
+  if (launcher.empty()) {
+    command.environment.emplace("OMPI_MCA_ess_singleton_isolated", "1");
+    return;
+  }
+  Words words = launcher;
+  words.emplace_back("env");
+  for (const char* name : {"LD_PRELOAD", "LD_DEBUG"})
+    if (const auto variable = command.environment.extract(name))
+      words.push_back(variable.key() + "=" + variable.mapped());
+  command.words.insert(command.words.begin(), words.begin(), words.end());
+  // Tests run side by side, and would else all be bound to the first cores.
+  command.environment.insert(
+      {{"OMPI_MCA_hwloc_base_binding_policy", "none"}, {"OMPI_MCA_mpi_yield_when_idle", "1"}});
+}
+
 /// A large file stands for itself by its hash.
 Files writtenFiles(const PrivateTree& tree, const PrivateTree::Dates& before) {
   constexpr size_t kLargestKept = 32 << 20;
@@ -99,6 +117,7 @@ Outcome execute(const Execution& execution, const std::stop_token& stop) {
     prependPath(command, "LD_LIBRARY_PATH", tree.top() / ".libraries");
   }
   setConditions(execution, logs, command);
+  addLauncher(invocation.launcher, command);
 
   // A file that is written gets another date, however coarse dates are.
   for (const std::string& path : llvm::make_first_range(invocation.files))
@@ -109,7 +128,10 @@ Outcome execute(const Execution& execution, const std::stop_token& stop) {
   try {
     finished = tree.run(command, execution.timeLimit, stop, input);
   } catch (const Error& error) {
-    return {Outcome::Ending::Rejected, "it is no program that this machine runs", error.what()};
+    return {Outcome::Ending::Rejected,
+            invocation.launcher.empty() ? "it is no program that this machine runs"
+                                        : "its launcher does not start",
+            error.what()};
   }
   Outcome outcome{.output = tree.withoutCopies(std::move(finished.output)),
                   .errors = tree.withoutCopies(std::move(finished.errors)),

@@ -16,7 +16,9 @@ namespace {
 using namespace std::chrono_literals;
 using Reach = CheckedRun::Reach;
 
-const Environment kOnHost = {{"ACC_DEVICE_TYPE", "host"}, {"OMP_TARGET_OFFLOAD", "disabled"}};
+/// One thread keeps a race from looking like noise. The simulated device looks for those.
+const Environment kOnHost = {
+    {"ACC_DEVICE_TYPE", "host"}, {"OMP_TARGET_OFFLOAD", "disabled"}, {"OMP_NUM_THREADS", "1"}};
 
 Execution onHost(const Case& program, const HostBuild& build, Conditions conditions,
                  Seconds timeLimit) {

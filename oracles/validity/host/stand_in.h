@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "oracles/execution/host/execute.h"
+#include "oracles/validity/host/kernel_server.h"
 #include "oracles/validity/ptx/checked_build.h"
 
 namespace gpu_reduce {
@@ -12,12 +13,6 @@ namespace gpu_reduce {
 /// Runs one launch of the program, given as a case of its own whose buffers have their addresses.
 /// Throws an Error if it cannot. If the kernel does not finish, the program ends as it does.
 using Launcher = std::function<Outcome(const Case& launch)>;
-
-struct StandInRun {
-  Outcome outcome;
-  std::string obstacle;  ///< Why the program was cut short, if it was.
-  bool overlapsStreams = false;
-};
 
 /// One case for each CUDA source of the program, with that source first.
 std::vector<Case> cudaUnitsOf(const Case& program);

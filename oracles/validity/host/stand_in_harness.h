@@ -14,8 +14,9 @@ class StandInHarness final : public ProgramHarness {
  public:
   StandInHarness(const Case& original, ProgramReference& reference,
                  const std::shared_ptr<gpu::Pool>& gpus)
-      : ProgramHarness(original, gpus), reference_(reference), kernels_(*original.setup, gpus) {}
+      : ProgramHarness(gpus), reference_(reference), kernels_(*original.setup, gpus) {}
 
+  bool hasStandIn() const override { return true; }
   Build build(const Case& candidate, const Side& side, const Attempt& attempt,
               const std::stop_token& stop) override;
   Outcome run(const Case& candidate, const Side& side, const Attempt& attempt,

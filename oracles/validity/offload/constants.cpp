@@ -4,7 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <re2/re2.h>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 class Evaluator {
@@ -62,4 +62,4 @@ std::optional<int64_t> valueIn(const Case& program, std::string_view expression)
   return llvm::to_integer(expression, number, 10) ? number : Evaluator(program).sum(expression, 0);
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

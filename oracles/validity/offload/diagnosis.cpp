@@ -1,10 +1,12 @@
 #include "oracles/validity/offload/diagnosis.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 using Kind = Event::Kind;
@@ -38,20 +40,27 @@ constexpr Wording kWordings[] = {
     {Kind::Unattached, true, "not-attached",
      "the device follows a pointer, read at {earlier}, that still holds an address of the host; "
      "name the pointer's data in a clause after its struct is on the device, or use attach"},
+    {Kind::DeviceAddress, true, "device-address",
+     "the host reads or writes through an address of the device; do that in a compute region, or "
+     "outside host_data"},
+    {Kind::HostAddress, true, "device-address",
+     "deviceptr is given an address of the host; get the device's from host_data, acc_deviceptr or "
+     "acc_malloc"},
+    {Kind::Redeclared, false, "redeclared",
+     "this copies an allocatable of `declare` only with compilers whose `allocate` does not put it "
+     "on the device; use update"},
     {Kind::StaleOnDevice, false, "missing-copyin",
      "the device reads a stale or uninitialised copy of data that is mapped at {directive} and "
-     "last set at {earlier}; add copyin or update device"},
+     "last set at {earlier}"},
     {Kind::StaleOnHost, false, "missing-copyout",
-     "the host reads a stale copy of data that is mapped at {directive} and last set at {earlier}; "
-     "add copyout or update self, and copy out only what the device holds"},
+     "the host reads a stale copy of data that is mapped at {directive} and last set at {earlier}"},
     {Kind::Output, false, "order-of-output",
      "the device prints here, in no fixed order among its threads or with the host's output"},
     {Kind::Invalid, false, "invalid-operation",
      "the device makes a NaN here, or an integer of a number that does not fit one, and what "
      "follows from that differs between processors"},
     {Kind::Dropped, false, "missing-copyout",
-     "what is set at {earlier} is not what the host has once this data leaves the device; correct "
-     "the clause at {directive}"},
+     "what is set at {earlier} is not what the host has once this data leaves the device"},
 };
 
 std::string spell(const Position& position) {
@@ -97,7 +106,8 @@ void diagnoseWrites(const Observation& seen, const MarkedLoop& loop, const Marke
     };
     if (std::ranges::none_of(diagnosis.temporaries, isIt))
       diagnosis.temporaries.push_back({variable.name, seen.at, loop.line});
-    return diagnosis.watch("missing-private", variable.name);
+    if (loop.sharing == MarkedLoop::Sharing::Lenient)
+      return diagnosis.watch("missing-private", variable.name);
   }
   // A compiler may keep a loop without a level to the gangs.
   const bool mayBeHarmless =
@@ -117,7 +127,15 @@ void diagnoseRace(const Observation& seen, const MarkedProgram& marked, Diagnosi
   const MarkedVariable variable = seen.event.variable < 0
                                       ? MarkedVariable{"an array"}
                                       : marked.variables.at(seen.event.variable);
-  if (seen.event.isOnHost)
+  if (loop.sharing == MarkedLoop::Sharing::Local && seen.event.kind != Kind::Dependence)
+    return;
+  if (loop.mayRunSerially)
+    diagnosis.suspect("dependence", seen.at,
+                      fmt::format("the iterations of the loop at line {} share {}; that is a race "
+                                  "unless one thread runs them all",
+                                  loop.line, variable.name),
+                      variable.name);
+  else if (seen.event.isOnHost && loop.sharing == MarkedLoop::Sharing::Lenient)
     diagnosis.suspect(
         "dependence-on-host", seen.at,
         fmt::format("the iterations of the independent loop at line {} share {}; that is harmless "
@@ -151,7 +169,70 @@ const Directive* directiveAt(const Position& position, const Case& program,
   return nullptr;
 }
 
+/// Whether the line has the word.
+bool lineMentions(const Position& position, const Case& program, const std::string& word) {
+  const auto source = std::ranges::find(program.sources, position.file, &Source::path);
+  int number = 0;
+  if (source != program.sources.end())
+    for (const llvm::StringRef line : llvm::split(source->text.view(), '\n'))
+      if (++number == position.line)
+        return RE2::PartialMatch({line.data(), line.size()},
+                                 RE2("(?i)\\b" + word + "\\b", RE2::Latin1));
+  return false;
+}
+
+/// For stale data: the clause to change, or the update to add.
+std::string remedyFor(const Observation& seen, const Case& program,
+                      const std::vector<Outline>& outlines) {
+  const bool toDevice = seen.event.kind == Kind::StaleOnDevice;
+  const bool needsUpdate =
+      seen.event.isMapped && !(toDevice && seen.event.earlier == seen.event.directive);
+  const Directive* directive = directiveAt(seen.directive, program, outlines);
+  // A procedure may know the data by another name, so that only the clauses tell.
+  std::vector<std::pair<const Clause*, const Argument*>> lacking, named;
+  for (const Clause& clause :
+       directive ? std::span(directive->clauses) : std::span<const Clause>()) {
+    const std::optional<Motion> motion = motionOf(clause);
+    for (const Argument& argument : clause.arguments) {
+      if (!motion || (!needsUpdate && (toDevice ? motion->toDevice : motion->toHost)))
+        continue;
+      lacking.emplace_back(&clause, &argument);
+      if (lineMentions(seen.at, program, argument.variable) &&
+          (toDevice || lineMentions(seen.earlier, program, argument.variable)))
+        named.push_back(lacking.back());
+    }
+  }
+  if (named.empty() && lacking.size() != 1)
+    return toDevice ? "copy it to the device first"
+                    : "copy it back first, and copy back only what the device holds";
+  const auto [clause, argument] = named.empty() ? lacking[0] : named[0];
+  if (needsUpdate || (!toDevice && directive->includes("enter")))
+    return fmt::format("add `{}({})` before this",
+                       directive->isOpenMp()
+                           ? (toDevice ? "target update to" : "target update from")
+                           : (toDevice ? "update device" : "update self"),
+                       argument->text);
+  Motion motion = *motionOf(*clause);
+  const std::string present = offload::spell(mapping(clause->model, motion, {*argument}));
+  (toDevice ? motion.toDevice : motion.toHost) = true;
+  return fmt::format("change {} there to {}", present,
+                     offload::spell(mapping(clause->model, motion, {*argument})));
+}
+
 }  // namespace
+
+Case withPrivate(Case program, const std::vector<Temporary>& temporaries) {
+  for (Source& source : program.sources)
+    source.text = withDirectives(source, [&](Directive& directive) {
+      Clause clause{.name = "private", .model = directive.model};
+      for (const Temporary& temporary : temporaries)
+        if (temporary.at.file == source.path && temporary.loopLine == directive.line)
+          clause.arguments.push_back({temporary.name});
+      directive.clauses.push_back(clause);
+      return directive.isLoop() && !clause.arguments.empty();
+    });
+  return program;
+}
 
 void Diagnosis::accuse(std::string_view rule, const Position& at, std::string_view explanation) {
   if (!finding)
@@ -198,13 +279,15 @@ void diagnose(const Simulation& simulation, const MarkedProgram& marked,
     diagnosis.suspect("uninitialised", *read, "this reads memory that nothing has set");
 }
 
-void blameData(const Simulation& simulation, Diagnosis& diagnosis) {
+void blameData(const Simulation& simulation, const Case& program,
+               const std::vector<Outline>& outlines, Diagnosis& diagnosis) {
   for (const bool wantsRead : {true, false})
     for (const Observation& seen : simulation.observations) {
       const Kind kind = seen.event.kind;
       if (wantsRead ? kind == Kind::StaleOnDevice || kind == Kind::StaleOnHost
                     : kind == Kind::Dropped)
-        return diagnosis.accuse(wordingOf(kind).rule, seen.at, explain(seen));
+        return diagnosis.accuse(wordingOf(kind).rule, seen.at,
+                                explain(seen) + "; " + remedyFor(seen, program, outlines));
     }
 }
 
@@ -220,4 +303,4 @@ std::optional<Position> firstUnsetRead(const Simulation& simulation, const Case&
   return std::nullopt;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -9,7 +9,7 @@
 #include "oracles/validity/offload/markers.h"
 #include "oracles/validity/offload/simulator.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 struct Doubt {
   std::string key;      ///< The same from one candidate to the next.
@@ -23,6 +23,9 @@ struct Temporary {
   Position at;
   int loopLine = 0;
 };
+
+/// With a clause `private` for each.
+Case withPrivate(Case program, const std::vector<Temporary>& temporaries);
 
 struct Diagnosis {
   std::optional<Finding> finding;  ///< The first.
@@ -42,11 +45,12 @@ void diagnose(const Simulation& simulation, const MarkedProgram& marked,
               const std::vector<Outline>& outlines, Diagnosis& diagnosis);
 
 /// For a run whose results are known to change because the device has its own memory.
-void blameData(const Simulation& simulation, Diagnosis& diagnosis);
+void blameData(const Simulation& simulation, const Case& program,
+               const std::vector<Outline>& outlines, Diagnosis& diagnosis);
 
 /// The first read of unset memory. With `inDirectives`, also that of a firstprivate variable, which
 /// is harmless as a rule.
 std::optional<Position> firstUnsetRead(const Simulation& simulation, const Case& program,
                                        const std::vector<Outline>& outlines, bool inDirectives);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -5,9 +5,10 @@
 #include <re2/re2.h>
 
 #include "oracles/toolchain/dialect.h"
+#include "oracles/validity/offload/openmp.h"
 #include "oracles/validity/offload/reductions.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 const Environment kShared = {{kSharedMemory, "1"}};
@@ -15,18 +16,15 @@ const Environment kZeroed = {{kSharedMemory, "1"}, {kZeroFill, "1"}};
 
 /// What moves data or waits in a way that the simulated device does not see. Empty if nothing does.
 std::string unsimulatedIn(const Source& source, const Outline& outline, const Build& build) {
-  static const RE2 call(R"((?i)\b(acc_(?:malloc|map_data|memcpy|deviceptr)\w*)\b)", RE2::Latin1);
+  static const RE2 call(
+      R"((?i)\b(acc_(?:memcpy_d2d|set_default_async)|omp_(?:target_memcpy_\w+|get_mapped_ptr|get_initial_device))\b)",
+      RE2::Latin1);
   std::string name;
   if (RE2::PartialMatch({source.text.data(), source.text.size()}, call, &name))
     return name;
-  // Compilers disagree on whether `allocate` then reaches the device.
-  if (outline.declaresAllocatable)
-    return "declare for allocatables and pointers";
   for (const Directive& directive : outline.directives) {
-    if (directive.name == "host_data" || directive.has("default_async"))
-      return "the directive " + directive.name;
-    if (directive.has("deviceptr"))
-      return "the clause deviceptr";
+    if (directive.has("default_async"))
+      return "the clause default_async";
     // A GCC that cannot offload keeps no table of declared variables.
     if (directive.name == "declare" &&
         (!outline.isRead || build.image.view().find(kDeclaredSection) == std::string::npos))
@@ -57,14 +55,31 @@ std::string unknownWordIn(const Directive& directive) {
   return RE2::FullMatch(directive.name, known) ? "" : directive.name;
 }
 
+/// Those that a region sets, and that no clause names.
+std::set<std::string> scalarsLostIn(const Directive& region, const Outline& outline) {
+  std::set<std::string> names;
+  if (region.compute().empty() || region.compute() == "kernels")
+    return names;
+  const Range extent = outline.extentOf(region);
+  for (const Outline::Write& write : outline.writesIn(extent)) {
+    const auto isIndex = [&](const Outline::Loop& loop) { return loop.index == write.variable; };
+    if (write.isScalar && !holds(extent, write.declaredAt) &&
+        !region.lists(&Clause::listsVariables, write.variable) &&
+        llvm::none_of(outline.loopsIn(extent), isIndex))
+      names.insert(write.variable);
+  }
+  return names;
+}
+
 /// What no run on one thread can show.
 void suspectText(const Source& source, const Outline& outline, Diagnosis& diagnosis) {
-  if (!outline.isRead && !outline.directives.empty())
+  if (!outline.isRead && (!outline.directives.empty() || hasDoConcurrent(source)))
     diagnosis.suspect("unchecked-loops", {source.path},
                       "the file could not be parsed, so its loops were not checked for races");
   for (const Directive& directive : outline.directives) {
     const Position at{source.path, directive.line};
-    if (const std::string word = unknownWordIn(directive); !word.empty())
+    if (const std::string word = directive.isOpenMp() ? "" : unknownWordIn(directive);
+        !word.empty())
       diagnosis.suspect("unknown-directive", at, fmt::format("nothing checks `{}`", word), word);
     if (directive.isLoop() && depthOf(directive) == 0)
       diagnosis.suspect(
@@ -85,7 +100,9 @@ void suspectText(const Source& source, const Outline& outline, Diagnosis& diagno
 }  // namespace
 
 Examiner::Examiner(const Case& original, const OutputComparison& comparison)
-    : comparison_(comparison), outliner_(original.setup->base) {}
+    : comparison_(comparison),
+      outliner_(original.setup->base, directiveFlagsOf(*original.setup)),
+      simulator_(directiveFlagsOf(*original.setup)) {}
 
 Examiner::Subject Examiner::prepare(const Case& given, const std::stop_token& stop) {
   const Case program = simulator_.withPragmasExpanded(given, stop);
@@ -95,7 +112,10 @@ Examiner::Subject Examiner::prepare(const Case& given, const std::stop_token& st
   subject.sharesMemory =
       hasUnifiedMemory(program.setup->good) || hasUnifiedMemory(program.setup->bad);
   for (const auto& [source, outline] : llvm::zip(program.sources, subject.outlines)) {
+    subject.sharesMemory |= llvm::any_of(
+        outline.directives, [](const Directive& any) { return any.has("unified_shared_memory"); });
     suspectText(source, outline, subject.diagnosis);
+    suspectThreads(source, outline, subject.diagnosis);
     suspectReductions(source, outline, subject.diagnosis);
     if (const std::string what = unsimulatedIn(source, outline, subject.build); !what.empty()) {
       subject.sharesMemory = true;
@@ -130,7 +150,19 @@ Diagnosis Examiner::examine(const Case& program, const Outcome* expected,
     diagnose(first, subject.marked, subject.outlines, subject.diagnosis);
   else
     explainDeviation(subject, first, expected, stop);
-  return subject.diagnosis;
+
+  Diagnosis& diagnosis = subject.diagnosis;
+  const auto isOfThreads = [](const Doubt& doubt) {
+    return doubt.key.starts_with(kUncheckedThreads);
+  };
+  if (diagnosis.finding && llvm::any_of(diagnosis.doubts, isOfThreads)) {
+    const Finding finding = *std::exchange(diagnosis.finding, {});
+    diagnosis.doubts.push_back({finding.rule + " ", "on one thread: " + finding.message});
+  }
+  if (diagnosis.finding && diagnosis.finding->rule == "missing-private" &&
+      !diagnosis.temporaries.empty())
+    diagnosis.finding->corrected = withPrivate(program, diagnosis.temporaries).sources;
+  return diagnosis;
 }
 
 /// One thing changes from each run to the next, so a change in the results proves its cause.
@@ -156,8 +188,10 @@ void Examiner::explainDeviation(Subject& subject, const Simulation& separate,
 
   const bool needsSharing = !comparison_.same(shared.outcome, separate.outcome);
   if (needsSharing && separate.outcome.ending != Outcome::Ending::Hung)
-    blameData(separate, diagnosis);
+    blameData(separate, subject.program, subject.outlines, diagnosis);
   diagnose(separate, subject.marked, subject.outlines, diagnosis);
+  if (!needsSharing && expected && !diagnosis.finding)
+    blameUnmappedScalar(subject, *expected, stop);
   if (needsSharing)
     diagnosis.suspect(kUncheckedData, somewhere,
                       "its results change if the device has its own memory");
@@ -165,6 +199,35 @@ void Examiner::explainDeviation(Subject& subject, const Simulation& separate,
     diagnosis.suspect("other-results", somewhere,
                       "an unoptimised build that obeys the directives gives other results than the "
                       "checked build; look at scalars that a region sets but does not copy");
+}
+
+/// A region gets a copy of each scalar that no clause names, and what it sets there is lost.
+void Examiner::blameUnmappedScalar(Subject& subject, const Outcome& expected,
+                                   const std::stop_token& stop) {
+  constexpr size_t kMostTried = 8;
+  size_t tried = 0;
+  for (const auto& [index, outline] : llvm::enumerate(subject.outlines)) {
+    const Source& source = subject.program.sources[index];
+    for (const Directive& region : outline.directives) {
+      for (const std::string& name : scalarsLostIn(region, outline)) {
+        if (++tried > kMostTried)
+          return;
+        const Clause clause = mapping(region.model, {.toDevice = true, .toHost = true}, {{name}});
+        Subject mapped = subject;
+        mapped.program.sources[index].text = withDirectives(source, [&](Directive& any) {
+          any.clauses.push_back(clause);
+          return any.range == region.range;
+        });
+        mapped.build = simulator_.build(mapped.program, stop);
+        if (!mapped.build.failure && comparison_.same(expected, run(mapped, kShared, stop).outcome))
+          return subject.diagnosis.accuse(
+              "missing-copyout", {source.path, region.line},
+              fmt::format("the region sets its own copy of the scalar {}, and the host goes on "
+                          "with the old value; add {}",
+                          name, spell(clause)));
+      }
+    }
+  }
 }
 
 /// Exactly, and so often that a coarse clock is unlikely to mimic it.
@@ -186,7 +249,7 @@ void Examiner::blameUnsetRead(Subject& subject, const Simulation& simulation,
   // firstprivate variable as the one that the host left unset.
   std::optional<Position> read = simulator_.suspectOfUnsetRead(subject.program, "-O0", stop);
   if (!read)
-    read = simulator_.suspectOfUnsetRead(subject.program, "-O0 -fno-openacc", stop);
+    read = simulator_.suspectOfUnsetRead(subject.program, "-O0 -fno-openacc -fno-openmp", stop);
   if (!read)
     read = firstUnsetRead(simulation, subject.program, subject.outlines, /*inDirectives=*/false);
   if (!read)
@@ -206,4 +269,4 @@ std::optional<Finding> Examiner::findUnsetRead(const Case& program, const std::s
   return subject.diagnosis.finding;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

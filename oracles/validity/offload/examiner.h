@@ -1,4 +1,5 @@
-// Looks for the faults that only an OpenACC program can have, without a GPU.
+// Looks for the faults that only a program with directives or `do concurrent` can have, without a
+// GPU.
 #pragma once
 
 #include <stop_token>
@@ -6,7 +7,7 @@
 #include "oracles/output.h"
 #include "oracles/validity/offload/diagnosis.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// The rules of the doubts that say that a check could not be made.
 constexpr std::string_view kUncheckedData = "unchecked-data", kUnchecked = "unchecked";
@@ -38,6 +39,7 @@ class Examiner {
   Simulation run(const Subject& subject, const Environment& settings, const std::stop_token& stop);
   void explainDeviation(Subject& subject, const Simulation& separate, const Outcome* expected,
                         const std::stop_token& stop);
+  void blameUnmappedScalar(Subject& subject, const Outcome& expected, const std::stop_token& stop);
   bool dependsOnFill(const Subject& subject, const std::stop_token& stop);
   void blameUnsetRead(Subject& subject, const Simulation& simulation, const std::stop_token& stop);
 
@@ -47,4 +49,4 @@ class Examiner {
   Seconds timeLimit_{60};
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -11,41 +11,14 @@
 #include "oracles/validity/offload/serial.h"
 #include "support/command_line.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 using namespace std::chrono_literals;
 
-bool mayHaveDirectives(const Case& program) {
-  return mayHidePragmas(program) || llvm::any_of(program.sources, [](const Source& source) {
-           return !parse(source.text.view(), formOf(source)).empty() ||
-                  !parse(source.text.view(), Form::Free).empty();
-         });
-}
-
-/// With a clause `private` for each.
-Case withPrivate(Case program, const std::vector<Temporary>& temporaries) {
-  for (Source& source : program.sources) {
-    std::string text(source.text.view());
-    const std::vector<Directive> directives = parse(text, formOf(source));
-    for (Directive directive : llvm::reverse(directives)) {
-      const size_t count = directive.clauses.size();
-      for (const Temporary& temporary : temporaries)
-        if (temporary.at.file == source.path && temporary.loopLine == directive.line &&
-            directive.isLoop())
-          directive.clauses.push_back({.name = "private", .arguments = {{temporary.name}}});
-      if (directive.clauses.size() > count)
-        text.replace(directive.range.begin, directive.range.end - directive.range.begin,
-                     spell(directive, source.text.view(), formOf(source)));
-    }
-    source.text = Blob(std::move(text));
-  }
-  return program;
-}
-
 /// What is left open there is not undefined, so it matters only if the sides differ.
 bool isRisk(const Doubt& doubt) {
-  return RE2::PartialMatch(doubt.key, "^(order-of-|invalid-operation)");
+  return RE2::PartialMatch(doubt.key, "^(order-of-|invalid-operation|redeclared)");
 }
 
 void addDoubts(const std::vector<Doubt>& doubts, Examination& examination) {
@@ -90,10 +63,21 @@ DataClauses dataClausesOf(const Case& program) {
 
 }  // namespace
 
-bool usesOpenAcc(const Case& program) {
-  const Setup& setup = *program.setup;
-  return (mayHaveFlag(setup.good, kOpenAccFlags) || mayHaveFlag(setup.bad, kOpenAccFlags)) &&
-         mayHaveDirectives(program) && !program.has(Lang::Cuda);
+bool uses(Model model, const Case& program) {
+  const auto hasOne = [&](const Source& source) {
+    return llvm::any_of(std::array{formOf(source), Form::Free}, [&](Form form) {
+      return std::ranges::count(parse(source.text.view(), form), model, &Directive::model) > 0;
+    });
+  };
+  return llvm::is_contained(directiveFlagsOf(*program.setup),
+                            model == Model::OpenMp ? "-fopenmp" : "-fopenacc") &&
+         !program.has(Lang::Cuda) &&
+         (mayHidePragmas(program) || llvm::any_of(program.sources, hasOne));
+}
+
+bool needsOffloadGuard(const Case& program) {
+  return uses(Model::OpenAcc, program) || uses(Model::OpenMp, program) ||
+         (!program.has(Lang::Cuda) && llvm::any_of(program.sources, hasDoConcurrent));
 }
 
 OffloadGuard::OffloadGuard(const Case& original, const OutputComparison& comparison)
@@ -143,7 +127,7 @@ void OffloadGuard::calibrateOnMismatch(Examination& original, const Sides& sides
                                        const std::stop_token& stop) {
   if (!original.expected)
     return;
-  if (original_.setup->bad.run == Device::Gpu)
+  if (original_.setup->bad.run && original_.setup->bad.run != Device::Host)
     worksSerially_ = worksSerially(original, sides, stop);
   describeSides(original);
   blameTemporaries(original, sides, stop);
@@ -179,12 +163,11 @@ void OffloadGuard::describeSides(Examination& examination) const {
   if (worksSerially_)
     examination.notes.push_back(
         {Note::Kind::Remark,
-         *worksSerially_
-             ? "with serial, loop seq and routine seq, the device gives the host's results"
+         *worksSerially_ ? "on one of its threads, the device gives the host's results"
          : suspects(kUnchecked) || suspects(kUncheckedData)
-             ? "the results differ with serial, loop seq and routine seq too, so a missing copy or "
+             ? "the results differ on one thread of the device too, so a missing copy or "
                "update is not ruled out; a data clause will go only with its variable"
-             : "the results differ with serial, loop seq and routine seq too, yet the simulated "
+             : "the results differ on one thread of the device too, yet the simulated "
                "device misses no data; the bug may be in how the compiler moves data"});
 }
 
@@ -192,7 +175,7 @@ bool OffloadGuard::worksSerially(const Examination& examination, const Sides& si
                                  const std::stop_token& stop) const {
   Case serial = examination.subject;
   for (Source& source : serial.sources)
-    source.text = Blob(serialised(source.text.view(), formOf(source)));
+    source.text = withDirectives(source, serialise);
   return examination.expected &&
          comparison_.same(*examination.expected,
                           sides.harness.run(serial, serial.setup->bad, sides.attempt, stop));
@@ -227,4 +210,4 @@ bool OffloadGuard::confirms(Examination& candidate, const Sides& sides,
   return worksSerially_ != true || worksSerially(candidate, sides, stop);
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -1,4 +1,5 @@
-// The guard of an OpenACC program: its run on the simulated device, and experiments with its sides.
+// The guard of a program with directives: its run on the simulated device, and experiments with its
+// sides.
 #pragma once
 
 #include <functional>
@@ -7,10 +8,13 @@
 #include "oracles/validity/guard.h"
 #include "oracles/validity/offload/examiner.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
-/// Whether it has directives, and a side that may obey them.
-bool usesOpenAcc(const Case& program);
+/// Whether it has such directives, and a side that may obey them.
+bool uses(Model model, const Case& program);
+
+/// Whether it has those of either model, or `do concurrent`.
+bool needsOffloadGuard(const Case& program);
 
 /// It comes after the guard of the host.
 class OffloadGuard final : public Guard {
@@ -44,4 +48,4 @@ class OffloadGuard final : public Guard {
   std::optional<bool> worksSerially_;  ///< Of the original, if that was tried.
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

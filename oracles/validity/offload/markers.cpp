@@ -1,6 +1,7 @@
 #include "oracles/validity/offload/markers.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
@@ -8,8 +9,9 @@
 #include <span>
 
 #include "oracles/validity/host/insertions.h"
+#include "oracles/validity/offload/openmp.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 /// The names that the library has, whether this is read as C or as C++.
@@ -23,8 +25,29 @@ int gpu_reduce_leave(int) __asm__("gpu_reduce_leave_");
 int gpu_reduce_gangs(void) __asm__("gpu_reduce_gangs_");
 )";
 
+/// A `do concurrent` may call only what is pure.
+constexpr std::string_view kPureInterfaces = R"(      block
+      interface
+      pure subroutine gpu_reduce_step(loop)
+     &bind(c, name='gpu_reduce_iteration_')
+      integer(4), value :: loop
+      end subroutine
+      pure subroutine gpu_reduce_stop(loop)
+     &bind(c, name='gpu_reduce_leave_')
+      integer(4), value :: loop
+      end subroutine
+      pure subroutine gpu_reduce_see(number, variable, bytes)
+     &bind(c, name='gpu_reduce_watch_')
+!GCC$ attributes no_arg_check :: variable
+      type(*), dimension(*), intent(in) :: variable
+      integer(4), value :: number
+      integer(8), value :: bytes
+      end subroutine
+      end interface
+)";
+
 MarkedLoop::Level levelOf(const Directive& loop) {
-  if (loop.has("worker") || loop.has("vector"))
+  if (loop.isOpenMp() || loop.has("worker") || loop.has("vector"))
     return MarkedLoop::Level::Lanes;
   return loop.has("gang") ? MarkedLoop::Level::Gangs : MarkedLoop::Level::Unsaid;
 }
@@ -38,7 +61,7 @@ const Directive* routineOf(const Directive& directive, const Outline& outline) {
 }
 
 bool isGangLoopOfRoutine(const Directive& loop, const Outline& outline) {
-  if (!loop.isLoop() || !mayHaveGangs(loop) || outline.regionOf(loop))
+  if (!loop.isLoop() || loop.isOpenMp() || !mayHaveGangs(loop) || outline.regionOf(loop))
     return false;
   const Directive* routine = routineOf(loop, outline);
   return loop.has("gang") || (routine && routine->has("gang"));
@@ -52,18 +75,23 @@ class Marker {
   /// `declared` has the variables that any `declare` names.
   Blob run(const std::set<std::string>& declared) {
     for (const Directive& directive : outline_.directives) {
-      if (directive.name == "parallel" && !directive.has("reduction") &&
+      if (directive.name == "parallel" && !directive.isOpenMp() && !directive.has("reduction") &&
           (asksForGangs(directive) || hasGangLoop(directive, outline_)))
         markGangs(directive.range.end);
       if (isGangLoopOfRoutine(directive, outline_))
         markGangs(directive.range.begin);
       if (assertsIndependence(directive, outline_))
         markLoop(directive);
-      if (!directive.compute().empty())
+      if (!directive.compute().empty() && !directive.isOpenMp())
         markIndirectScalars(directive);
       if (directive.name == "update")
         markUpdate(directive, declared);
     }
+    for (const Outline::Loop& loop : outline_.loops)
+      if (loop.concurrentLine != 0)
+        markConcurrent(loop);
+    for (const auto& [at, name] : outline_.declaredAllocations)
+      insertions_.add(at, call("declare", {addressOf(name), "sizeof(" + name + ")"}));
     if (isC())
       insertions_.add(0, std::string(kPrototypes));
     return insertions_.result();
@@ -120,20 +148,23 @@ class Marker {
 
   void markLoop(const Directive& directive) {
     const Outline::Loop* outer = outline_.loopAfter(directive);
-    if (!outer || depthOf(directive) == 0 ||
+    if (!outer || outer->concurrentLine != 0 || depthOf(directive) == 0 ||
         outer - outline_.loops.data() + depthOf(directive) > outline_.loops.size())
       return;
     const Outline::Loop& inner = outer[depthOf(directive) - 1];
     const std::string number = std::to_string(marked_.loops.size());
-    marked_.loops.push_back({directive.line, levelOf(directive)});
+    const bool isOfThreads =
+        directive.isOpenMp() && directive.name != "simd" && directive.name != "target simd";
+    marked_.loops.push_back(
+        {directive.line, levelOf(directive),
+         isOfThreads ? MarkedLoop::Sharing::Strict : MarkedLoop::Sharing::Lenient,
+         directive.isOpenMp() && mayRunSerially(directive, outline_)});
 
     std::string calls = call("iteration", {number});
     std::set<std::string> done;
     const Range body{inner.body, outer->range.end};
-    for (const Outline::Write& write : outline_.writes) {
+    for (const Outline::Write& write : outline_.writesIn(body)) {
       const std::string& name = write.variable;
-      if (!holds(body, write.at))
-        continue;
       if (isShared(write, directive) && done.insert(name).second)
         calls += watch(write, directive);
       else if (write.isPlain && !holds(body, write.declaredAt) &&
@@ -146,7 +177,39 @@ class Marker {
       markEnd(directive, *outer, number);
   }
 
+  void markConcurrent(const Outline::Loop& loop) {
+    const std::string number = std::to_string(marked_.loops.size());
+    marked_.loops.push_back(
+        {loop.concurrentLine, MarkedLoop::Level::Lanes, MarkedLoop::Sharing::Local});
+    const auto block = [&](const std::string& calls) {
+      const std::string text = std::string(kPureInterfaces) + calls + "      end block\n";
+      return outline_.form == Form::Fixed ? text : substitute(text, "\n     &", " ");
+    };
+    std::string calls = fmt::format("      call gpu_reduce_step({}_4)\n", number);
+    std::set<std::string> done;
+    for (const Outline::Write& write : outline_.writesIn({loop.body, loop.range.end})) {
+      if (holds(loop.range, write.declaredAt) || !done.insert(write.variable).second)
+        continue;
+      calls += fmt::format("      call gpu_reduce_see({0}_4,\n     &{1},\n     &sizeof({1}))\n",
+                           marked_.variables.size(), write.variable);
+      marked_.variables.push_back({write.variable, write.isScalar});
+    }
+    insertions_.add(loop.body, block(calls));
+    // A directive's `end` must follow its loop at once.
+    const std::span<const Directive> before = outline_.directivesIn({0, loop.range.begin});
+    const bool isGoverned =
+        !before.empty() && before.back().isLoop() && outline_.loopAfter(before.back()) == &loop;
+    insertions_.add(isGoverned && before.back().partner
+                        ? outline_.directives[*before.back().partner].range.end
+                        : loop.range.end,
+                    block(fmt::format("      call gpu_reduce_stop({}_4)\n", number)));
+  }
+
   void markEnd(const Directive& directive, const Outline::Loop& loop, const std::string& number) {
+    // Nothing may stand between `teams` and its loop, and the region ends with that anyway.
+    if (const Directive* region = outline_.regionOf(directive);
+        region && directive.isOpenMp() && region->name == "target" && directive.includes("teams"))
+      return;
     if (isC())
       return insertions_.add(directive.range.begin,
                              fmt::format("for (int {0} = 1; {0}; {0} = gpu_reduce_leave({1}))\n",
@@ -162,17 +225,24 @@ class Marker {
 
   /// Whether the loop's iterations all mean the same variable by the name.
   bool isShared(const Outline::Write& write, const Directive& loop) const {
-    const Range extent = outline_.extentOf(loop);
+    const Directive* scope = loop.isOpenMp() ? bindingOf(loop, outline_) : &loop;
+    if (!scope)
+      return false;
+    const Range extent = outline_.extentOf(*scope);
     if (holds(extent, write.declaredAt) || loop.lists("reduction", write.variable))
       return false;
     // Fortran makes the index of every loop private, and C that of a loop with a directive.
-    for (const Outline::Loop& inner : outline_.loops)
+    for (const Outline::Loop& inner : outline_.loopsIn(extent))
       if (!isC() && inner.index == write.variable && holds(inner.range, write.at))
         return false;
-    return std::ranges::none_of(outline_.directives, [&](const Directive& inner) {
-      return inner.isLoop() && holds(extent, inner.range.begin) &&
-             holds(outline_.extentOf(inner), write.at) &&
-             (inner.lists("private", write.variable) || isIndexOf(inner, write.variable));
+    return std::ranges::none_of(outline_.directivesIn(extent), [&](const Directive& inner) {
+      const bool isPrivate = inner.isOpenMp()
+                                 ? inner.lists(&Clause::privatises, write.variable) &&
+                                       (&inner == scope || &inner == &loop ||
+                                        !inner.lists("reduction", write.variable))
+                                 : inner.isLoop() && inner.lists("private", write.variable);
+      return (isPrivate || (inner.isLoop() && isIndexOf(inner, write.variable))) &&
+             holds(outline_.extentOf(inner), write.at);
     });
   }
 
@@ -184,12 +254,10 @@ class Marker {
   }
 
   bool isInDataClause(const std::string& variable, const Directive& loop) const {
-    return std::ranges::any_of(outline_.directives, [&](const Directive& around) {
-      return around.isConstruct() && holds(outline_.extentOf(around), loop.range.begin) &&
-             std::ranges::any_of(around.clauses, [&](const Clause& clause) {
-               return clause.isAboutData() && around.lists(clause.name, variable);
-             });
-    });
+    const auto lists = [&](const Directive* any) {
+      return any->lists(&Clause::isAboutData, variable);
+    };
+    return lists(&loop) || llvm::any_of(outline_.around(loop), lists);
   }
 
   std::string watch(const Outline::Write& write, const Directive& loop) {
@@ -210,6 +278,8 @@ class Marker {
 }  // namespace
 
 bool assertsIndependence(const Directive& directive, const Outline& outline) {
+  if (directive.isOpenMp())
+    return directive.isLoop() && !directive.has("ordered") && !directive.has("safelen");
   if (!directive.isLoop() || directive.has("seq") || directive.has("auto"))
     return false;
   if (const Directive* region = outline.regionOf(directive))
@@ -257,10 +327,12 @@ MarkedProgram mark(const Case& program, const std::vector<Outline>& outlines) {
             declared.insert(argument.variable);
   MarkedProgram marked{program};
   for (size_t source = 0; source < outlines.size(); ++source)
-    if (outlines[source].isRead)
+    if (outlines[source].isRead &&
+        (!outlines[source].directives.empty() || !outlines[source].declaredAllocations.empty() ||
+         llvm::any_of(outlines[source].loops, std::mem_fn(&Outline::Loop::concurrentLine))))
       marked.program.sources[source].text =
           Marker(program.sources[source], outlines[source], marked).run(declared);
   return marked;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -7,7 +7,7 @@
 
 #include "oracles/validity/offload/outline.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 struct MarkedLoop {
   /// Among whom the iterations are dealt out.
@@ -15,6 +15,10 @@ struct MarkedLoop {
 
   int line = 0;
   Level level = Level::Unsaid;
+  /// What holds if its iterations write one variable. OpenACC's compilers and any vectoriser make a
+  /// scalar private unasked, OpenMP's threads share it, and `do concurrent` gives each its own.
+  enum class Sharing : uint8_t { Lenient, Strict, Local } sharing = Sharing::Lenient;
+  bool mayRunSerially = false;
 };
 
 struct MarkedVariable {
@@ -48,4 +52,4 @@ bool hasGangLoop(const Directive& region, const Outline& outline);
 /// Whether `num_gangs` asks for what may be more than one.
 bool asksForGangs(const Directive& region);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

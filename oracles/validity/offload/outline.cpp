@@ -1,14 +1,18 @@
 #include "oracles/validity/offload/outline.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <set>
 
 #include "languages/cxx/requests.h"
+#include "oracles/toolchain/dialect.h"
 #include "oracles/validity/host/procedures.h"
 #include "oracles/validity/offload/constants.h"
 #include "support/error.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 /// Takes the names from the directives that hold none of the tokens that start at these bytes.
@@ -61,6 +65,9 @@ void describe(const cxx::Tree& tree, Outline& outline) {
       outline.writes.push_back({rangeOf(node).begin, std::string(variable->word),
                                 variable->type->isScalar(), isPlain(tree, *variable->type),
                                 rangeOf(*variable).begin});
+    else if (node.is(cxx::Kind::Assignment, cxx::Kind::Increment) ||
+             (node.is(cxx::Kind::Call) && node.hasEffect))
+      outline.otherEffects.push_back(rangeOf(node).begin);
     if (!node.is(cxx::Kind::For) || tree.text(node.span.first) != "for")
       continue;
     const cxx::Span head = tree.bracket(node.span.first + 1);
@@ -83,7 +90,7 @@ void addWrite(const fortran::Program& program, const fortran::Node& reference, O
   // A dummy array lives in no frame of a loop, and may have no size.
   const bool isFunction = !symbol->isArray() && program.text(reference.name + 1) == "(";
   if ((symbol->isArray() && symbol->isDummy) || isFunction)
-    return;
+    return outline.otherEffects.push_back(program.tokens[reference.name].begin);
   const bool isDerived = symbol->type.size() > 0 && (program.text(symbol->type.first) == "type" ||
                                                      program.text(symbol->type.first) == "class");
   const fortran::Node& scope = program.nodes[symbol->scope];
@@ -94,13 +101,41 @@ void addWrite(const fortran::Program& program, const fortran::Node& reference, O
        scope.kind == fortran::Kind::Block ? program.tokens[scope.tokens.first].begin : 0});
 }
 
-bool namesAllocatable(const fortran::Program& program, const Directive& directive) {
-  return std::ranges::any_of(program.symbols, [&](const fortran::Symbol& symbol) {
-    return (symbol.has("allocatable") || symbol.has("pointer")) &&
-           std::ranges::any_of(directive.clauses, [&](const Clause& clause) {
-             return clause.name != "present" && directive.lists(clause.name, symbol.name);
-           });
+/// Whether a `declare` gives the variable a copy on the device.
+bool isDeclared(const fortran::Program& program, const fortran::Symbol& symbol) {
+  return llvm::any_of(symbol.mentions, [&](fortran::Index mention) {
+    const fortran::Node& statement = program.statementAt(mention);
+    return statement.kind == fortran::Kind::Directive &&
+           program.text(statement.tokens.first) == "!$acc" &&
+           program.text(statement.tokens.first + 1) == "declare" &&
+           program.find(statement.tokens, "present") == fortran::kNone &&
+           program.find(statement.tokens, "link") == fortran::kNone;
   });
+}
+
+void addAllocations(const fortran::Program& program, const fortran::Node& statement,
+                    Outline& outline) {
+  for (const fortran::Span item : program.itemsAt(program.find(statement.tokens, "(")))
+    if (const fortran::Symbol* array = program.symbolAt(item.first);
+        array && program.find(item, "%") == fortran::kNone && isDeclared(program, *array))
+      outline.declaredAllocations.emplace_back(program.tokens[statement.tokens.end - 1].end,
+                                               program.text(item.first));
+}
+
+template <typename Item, typename Start>
+std::span<const Item> startingIn(const std::vector<Item>& items, Range range, Start startOf) {
+  return {std::ranges::lower_bound(items, range.begin, {}, startOf),
+          std::ranges::lower_bound(items, range.end, {}, startOf)};
+}
+
+/// Those of one file, in their order.
+std::span<const fortran::Node> nodesOf(const fortran::Program& program, size_t source) {
+  const auto sourceOf = [&](const fortran::Node& node) -> size_t {
+    return program.tokens[node.tokens.first].source;
+  };
+  const auto [first, last] = std::ranges::equal_range(program.nodes.begin() + 1,
+                                                      program.nodes.end(), source, {}, sourceOf);
+  return {first, last};
 }
 
 void describe(const fortran::Program& program, size_t source, Outline& outline) {
@@ -109,20 +144,28 @@ void describe(const fortran::Program& program, size_t source, Outline& outline) 
     return program.tokens[node.tokens.end - 1].end;
   };
   std::set<size_t> tokens;
-  for (const fortran::Node& node : program.nodes) {
+  for (const fortran::Node& node : nodesOf(program, source)) {
     if (node.tokens.size() == 0)
       continue;
     const fortran::Token& first = program.tokens[node.tokens.first];
-    if (first.source != source || first.isIncluded)
+    if (first.isIncluded)
       continue;
     if (node.parent == 0)
       outline.body.parts.push_back(termOf(program, node));
     if (node.kind == Kind::Directive)
       tokens.insert(endOf(node) - 1);
     if (node.kind == Kind::Do)
-      outline.loops.push_back({{first.begin, endOf(node)},
-                               endOf(program.child(node, 0)),
-                               std::string(program.text(node.name))});
+      outline.loops.push_back(
+          {{first.begin, endOf(node)},
+           endOf(program.child(node, 0)),
+           std::string(program.text(node.name)),
+           program.find(program.child(node, 0).tokens, "concurrent") == fortran::kNone
+               ? 0
+               : static_cast<int>(first.line)});
+    if (node.kind == Kind::Allocate)
+      addAllocations(program, node, outline);
+    if (node.kind == Kind::Call)
+      outline.otherEffects.push_back(first.begin);
     if (node.kind == Kind::Assignment && !node.children.empty())
       addWrite(program, program.child(node, 0), outline);
     if (const fortran::Symbol* symbol =
@@ -135,17 +178,48 @@ void describe(const fortran::Program& program, size_t source, Outline& outline) 
         addWrite(program, program.nodes[argument], outline);
   }
   blankSkipped(outline, tokens);
-  outline.declaresAllocatable = std::ranges::any_of(outline.directives, [&](const Directive& it) {
-    return it.name == "declare" && namesAllocatable(program, it);
-  });
 }
 
 }  // namespace
 
+std::span<const Directive> Outline::directivesIn(Range range) const {
+  return startingIn(directives, range, [](const Directive& any) { return any.range.begin; });
+}
+
+std::span<const Outline::Loop> Outline::loopsIn(Range range) const {
+  return startingIn(loops, range, [](const Loop& any) { return any.range.begin; });
+}
+
+std::span<const Outline::Write> Outline::writesIn(Range range) const {
+  return startingIn(writes, range, &Write::at);
+}
+
 const Outline::Loop* Outline::loopAfter(const Directive& directive) const {
-  const auto next = std::ranges::find_if(
-      loops, [&](const Loop& loop) { return loop.range.begin >= directive.range.end; });
-  return next == loops.end() ? nullptr : &*next;
+  const std::span<const Loop> later = loopsIn({directive.range.end, SIZE_MAX});
+  return later.empty() ? nullptr : later.data();
+}
+
+std::vector<const Directive*> Outline::around(const Directive& directive) const {
+  std::vector<const Directive*> constructs;
+  for (const Directive& other : llvm::reverse(directivesIn({0, directive.range.begin})))
+    if (other.isConstruct() && holds(extentOf(other), directive.range.begin))
+      constructs.push_back(&other);
+  return constructs;
+}
+
+bool hasDoConcurrent(const Source& source) {
+  static const RE2 statement(R"((?im)^[^!'"\n]*\bdo[ \d,]*concurrent\b)", RE2::Latin1);
+  return source.is(Lang::Fortran) &&
+         RE2::PartialMatch({source.text.data(), source.text.size()}, statement);
+}
+
+Words directiveFlagsOf(const Setup& setup) {
+  Words flags;
+  for (const auto& [pattern, flag] :
+       {std::pair(kOpenAccFlags, "-fopenacc"), {kOpenMpFlags, "-fopenmp"}})
+    if (mayHaveFlag(setup.good, pattern) || mayHaveFlag(setup.bad, pattern))
+      flags.emplace_back(flag);
+  return flags;
 }
 
 Range Outline::extentOf(const Directive& construct) const {
@@ -153,8 +227,7 @@ Range Outline::extentOf(const Directive& construct) const {
     return {construct.range.begin, loop->range.end};
   if (construct.partner)
     return {construct.range.begin, directives[*construct.partner].range.end};
-  const auto next = std::ranges::find_if(
-      statements, [&](Range statement) { return statement.begin >= construct.range.end; });
+  const auto next = std::ranges::lower_bound(statements, construct.range.end, {}, &Range::begin);
   return {construct.range.begin, next == statements.end() ? construct.range.end : next->end};
 }
 
@@ -168,14 +241,17 @@ const Directive* Outline::regionOf(const Directive& directive) const {
 std::vector<Outline> Outliner::outline(const Case& program, const std::stop_token& stop) const {
   std::vector<Source> sources = program.sources;
   for (Source& source : sources)
-    source.flags.words.emplace_back("-fopenacc");
+    llvm::append_range(source.flags.words, flags_);
   const fortran::Program fortran = flang_.parse(sources);
   std::vector<Outline> outlines;
   for (const Source& source : program.sources) {
     const size_t position = outlines.size();
     Outline& outline = outlines.emplace_back(Outline{formOf(source)});
     outline.directives = parse(source.text.view(), outline.form);
-    if (outline.directives.empty())
+    for (Directive& directive : outline.directives)
+      if (!llvm::is_contained(flags_, directive.isOpenMp() ? "-fopenmp" : "-fopenacc"))
+        directive = {.range = directive.range, .line = directive.line};
+    if (outline.directives.empty() && outline.form == Form::C)
       continue;
     for (Directive& directive : outline.directives)
       for (Clause& clause : directive.clauses)
@@ -200,4 +276,4 @@ std::vector<Outline> Outliner::outline(const Case& program, const std::stop_toke
   return outlines;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

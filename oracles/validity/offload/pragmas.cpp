@@ -4,7 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <re2/re2.h>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 bool mayHidePragmas(const Case& program) {
   const auto mentions = [&](llvm::StringRef word) {
@@ -16,7 +16,7 @@ bool mayHidePragmas(const Case& program) {
              return llvm::StringRef(file.content.view()).contains(word);
            });
   };
-  return mentions("_Pragma") && mentions("acc");
+  return mentions("_Pragma") && (mentions("acc") || mentions("omp"));
 }
 
 std::string ownPartOf(std::string_view preprocessed) {
@@ -33,4 +33,4 @@ std::string ownPartOf(std::string_view preprocessed) {
   return text;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -3,7 +3,7 @@
 
 #include "reducer/case.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 bool mayHidePragmas(const Case& program);
 
@@ -11,4 +11,4 @@ bool mayHidePragmas(const Case& program);
 /// they were, and a `#line` wherever the lines have moved.
 std::string ownPartOf(std::string_view preprocessed);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

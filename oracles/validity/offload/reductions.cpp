@@ -4,7 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 constexpr std::string_view kComparisons[] = {"<", "<=", ">", ">=", ".lt.", ".le.", ".gt.", ".ge."};
@@ -147,4 +147,4 @@ void suspectReductions(const Source& source, const Outline& outline, Diagnosis& 
                            argument.variable, diagnosis);
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

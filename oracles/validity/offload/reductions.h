@@ -5,8 +5,8 @@
 
 #include "oracles/validity/offload/diagnosis.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 void suspectReductions(const Source& source, const Outline& outline, Diagnosis& diagnosis);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

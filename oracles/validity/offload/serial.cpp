@@ -3,34 +3,44 @@
 #include <algorithm>
 #include <array>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 constexpr auto kParallelism =
     std::to_array<std::string_view>({"num_gangs", "num_workers", "vector_length", "gang", "worker",
                                      "vector", "seq", "auto", "independent", "tile"});
 
-}  // namespace
-
-std::string serialised(std::string_view source, Form form) {
-  constexpr std::string_view kParallel = "parallel";
-  std::string result;
-  size_t copied = 0;
-  for (Directive& directive : parse(source, form)) {
-    if (directive.name.starts_with(kParallel))
-      directive.name.replace(0, kParallel.size(), "serial");
-    else if (directive.compute().empty() && !directive.isLoop() && directive.name != "routine")
+bool serialiseOpenMp(Directive& directive) {
+  const size_t count = directive.clauses.size();
+  for (const auto& [word, clause] :
+       {std::pair("teams", "num_teams"), {"parallel", "num_threads"}, {"simd", "safelen"}}) {
+    if (directive.isEnd || !directive.includes(word) || directive.includes("declare"))
       continue;
-    std::erase_if(directive.clauses, [](const Clause& clause) {
-      return std::ranges::count(kParallelism, clause.name) > 0;
+    std::erase_if(directive.clauses, [name = clause](const Clause& any) {
+      return any.name == name || any.name == "simdlen";
     });
-    if (directive.isLoop() || directive.name == "routine")
-      directive.clauses.push_back({"seq"});
-    result.append(source.substr(copied, directive.range.begin - copied));
-    result.append(spell(directive, source, form));
-    copied = directive.range.end;
+    directive.clauses.push_back({.name = clause, .arguments = {{"1"}}});
   }
-  return result.append(source.substr(copied));
+  return count != directive.clauses.size() || directive.includes("teams") ||
+         directive.includes("parallel");
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace
+
+bool serialise(Directive& directive) {
+  constexpr std::string_view kParallel = "parallel";
+  if (directive.isOpenMp())
+    return serialiseOpenMp(directive);
+  if (directive.name.starts_with(kParallel))
+    directive.name.replace(0, kParallel.size(), "serial");
+  else if (directive.compute().empty() && !directive.isLoop() && directive.name != "routine")
+    return false;
+  std::erase_if(directive.clauses, [](const Clause& clause) {
+    return std::ranges::count(kParallelism, clause.name) > 0;
+  });
+  if (directive.isLoop() || directive.name == "routine")
+    directive.clauses.push_back({"seq"});
+  return true;
+}
+
+}  // namespace gpu_reduce::offload

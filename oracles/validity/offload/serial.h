@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "languages/openacc/directives.h"
+#include "languages/directives/directives.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// `parallel` becomes `serial`, and every loop and routine `seq`. `kernels` stays, since it copies
-/// scalars that `serial` does not.
-std::string serialised(std::string_view source, Form form);
+/// scalars that `serial` does not. OpenMP gets one team, one thread and one lane. False if the
+/// directive has nothing to do with that.
+bool serialise(Directive& directive);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -13,7 +13,7 @@
 #include "support/error.h"
 #include "support/temporary_folder.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 /// The thread sanitizer's calls are wanted, but not its library, which -nodefaultlibs leaves out.
@@ -67,7 +67,7 @@ std::vector<Observation> locate(const std::vector<Event>& events, const Case& pr
 Build Simulator::buildWith(const Case& program, HostOptions options,
                            const std::stop_token& stop) try {
   options.needsGcc = true;
-  options.all.insert(options.all.begin(), "-fopenacc");
+  options.all.insert(options.all.begin(), flags_.begin(), flags_.end());
   return compiler_.build(program, hostSteps(program, options), stop);
 } catch (const Error& error) {
   return {.failure = Outcome{Outcome::Ending::Rejected, "it does not compile", error.what()}};
@@ -95,7 +95,7 @@ Build Simulator::build(const Case& program, const std::stop_token& stop) {
   const std::string link =
       fmt::format("-Wl,--no-as-needed,--wrap={} {} {} {} -lgomp -lm -lc -lgcc_s -lgcc",
                   llvm::join(llvm::split(kWrapped, ' '), ",--wrap="),
-                  joinCommandLine({workerProgram("libgpu-reduce-openacc.so")}),
+                  joinCommandLine({workerProgram("libgpu-reduce-device.so")}),
                   program.has(Lang::Fortran) ? "-lgfortran" : "", hasCxx ? "-lstdc++" : "");
   return buildWith(program,
                    {.all = splitCommandLine(kInstrumented),
@@ -109,8 +109,11 @@ Simulation Simulator::run(const Case& program, const Build& build, Environment s
                           Seconds timeLimit, const std::stop_token& stop) const {
   const TemporaryFolder folder;
   writeFile(folder / "events", "");
-  settings.insert(
-      {{kEventFile, folder / "events"}, {"ACC_DEVICE_TYPE", "host"}, {"OMP_NUM_THREADS", "1"}});
+  settings.insert({{kEventFile, folder / "events"},
+                   {"ACC_DEVICE_TYPE", "host"},
+                   {"OMP_NUM_THREADS", "1"},
+                   {"OMP_MAX_ACTIVE_LEVELS", "0"},
+                   {"OMP_TARGET_OFFLOAD", "disabled"}});
   settings.merge(program.setup->variablesOf(program.setup->good));
   Simulation simulation{execute(executionOf(program, build.image, settings, {}, timeLimit), stop)};
   const std::string bytes = readFile(folder / "events");
@@ -140,4 +143,4 @@ std::optional<Position> Simulator::suspectOfUnsetRead(const Case& program, std::
   return std::nullopt;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -11,7 +11,7 @@
 #include "oracles/validity/host/host_steps.h"
 #include "oracles/validity/offload/device/events.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 struct Position {
   std::string file;
@@ -32,6 +32,9 @@ struct Simulation {
 /// Thread-safe.
 class Simulator {
  public:
+  /// The flags turn on the directives that count.
+  explicit Simulator(Words flags) : flags_(std::move(flags)) {}
+
   /// See pragmas.h.
   Case withPragmasExpanded(Case program, const std::stop_token& stop);
 
@@ -48,7 +51,8 @@ class Simulator {
  private:
   Build buildWith(const Case& program, HostOptions options, const std::stop_token& stop);
 
+  Words flags_;
   Compiler compiler_;
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

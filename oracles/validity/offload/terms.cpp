@@ -1,6 +1,6 @@
 #include "oracles/validity/offload/terms.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 template <typename Tokens, typename Span>
@@ -76,4 +76,4 @@ Term termOf(const fortran::Program& program, const fortran::Node& node) {
   return term;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -7,7 +7,7 @@
 #include "languages/cxx/tree.h"
 #include "languages/fortran/program.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// Parentheses, casts and the braces around one statement have no term.
 struct Term {
@@ -25,4 +25,4 @@ struct Term {
 Term termOf(const cxx::Tree& tree, const cxx::Node& node);
 Term termOf(const fortran::Program& program, const fortran::Node& node);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

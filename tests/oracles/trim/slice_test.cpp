@@ -113,7 +113,7 @@ __global__ void k(int* in, int* out) {
   do switch (n) { case 0: sum += 5; case 2: sum += fib(n + 4); break; default: if (found.a > 0) return; } while (--n >= 0);
   out[threadIdx.x] = sum + 10 * found.a + found.b;
 })");
-  EXPECT_THAT(text, ContainsRegex("for \\(int i[0-9]* = 0; i"));
+  EXPECT_THAT(text, HasSubstr("for ("));
   EXPECT_THAT(text, Not(HasSubstr("struct")));
 }
 

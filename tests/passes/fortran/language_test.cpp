@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "languages/openacc/lines.h"
+#include "languages/directives/lines.h"
 #include "passes/fortran/layout.h"
 #include "reducer/case_reader.h"
 #include "reducer/search.h"
@@ -91,7 +91,7 @@ Texts behaviourOf(const fs::path& file, const fs::path& folder) {
   const Subject subject = language.read(original);
   EXPECT_TRUE(subject.program.unread.empty()) << file;
   const Case flat = program(layOut(subject.program, 0, false));
-  Texts behaviour = {openacc::lowerCase(show(language.cleanUp(flat)))};
+  Texts behaviour = {offload::lowerCase(show(language.cleanUp(flat)))};
   for (const Pass& pass : language.passes(original, {}))
     if (!pass.info.name.starts_with("text-") && pass.info.name != "fortran-files")
       behaviour.push_back(fmt::format("{}: {}", pass.info.name, pass.edits().size()));

@@ -1,5 +1,5 @@
 # Loaded into the user's programs, so it needs nothing but the C library.
-add_library(gpu-reduce-conditions SHARED clock.cpp remarks.cpp)
+add_library(gpu-reduce-conditions SHARED clock.cpp recording.cpp remarks.cpp)
 target_include_directories(gpu-reduce-conditions PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(gpu-reduce-conditions PRIVATE -fno-exceptions -fno-threadsafe-statics)
 target_link_libraries(gpu-reduce-conditions PRIVATE ${CMAKE_DL_LIBS})

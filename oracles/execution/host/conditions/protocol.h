@@ -13,6 +13,10 @@ constexpr const char* kRounding = "GPU_REDUCE_ROUNDING";
 /// The file to which it adds a line for each remark.
 constexpr const char* kRemarks = "GPU_REDUCE_REMARKS";
 
+/// The folder in which regions are recorded. `order` lists them as they first run, each as its
+/// number and that of its process. `NUMBER.PROCESS.0` has their inputs, and `.1` their outputs.
+constexpr const char* kRecordings = "GPU_REDUCE_RECORDINGS";
+
 /// An operation has made or met a NaN.
 constexpr const char* kInvalid = "gpu-reduce: invalid";
 /// Two variables overlap. Their numbers follow.

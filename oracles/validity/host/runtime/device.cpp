@@ -109,6 +109,8 @@ std::vector<Region> Device::reachedBy(const Request& launch) const {
     }
   };
   std::ranges::for_each(launch.parameters, scan);
+  for (auto entry = allocations_.begin(); reachesAll && entry != allocations_.end(); ++entry)
+    reach(entry->first);
   for (const auto& [shadow, variable] : variables)
     if (variable.unit == launch.unit)
       reach(variable.address);

@@ -34,6 +34,8 @@ class Device {
   std::map<const void*, Symbol> kernels, variables;  ///< By what stands for them on the host.
   std::optional<Work> graph;                         ///< While a stream is being captured.
   uint64_t heapBytes = 0;
+  /// Whether a launch gets all memory, since its pointers may lie outside of what they lead to.
+  bool reachesAll = false;
 
   Reply ask(const Request& request) const;
   [[noreturn]] void giveUp(const std::string& reason) const;

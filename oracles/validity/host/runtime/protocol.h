@@ -1,5 +1,5 @@
-// What a program's stand-in for the CUDA runtime asks of gpu-reduce, in messages as a Channel sends
-// them. Each request gets a reply, unless gpu-reduce ends the program.
+// What a program's stand-in for the CUDA runtime, or for the driver, asks of gpu-reduce, in
+// messages as a Channel sends them. Each request gets a reply, unless gpu-reduce ends the program.
 #pragma once
 
 #include <map>
@@ -35,6 +35,7 @@ struct Request {
   enum class Kind : uint8_t {
     Describe,  ///< The kernel of that name.
     Variable,  ///< Likewise.
+    Link,      ///< The units of PTX among the parameters, as the unit of that name.
     Launch,
     Streams,  ///< The program has work in two of them at once.
     GiveUp,   ///< The name says why.
@@ -59,8 +60,11 @@ struct Reply {
   /// For each region: what has changed, by its offset.
   std::vector<std::map<uint64_t, std::string>> changes;
 
+  std::vector<std::string> variables;  ///< Of a linked unit.
+
   static auto fields(auto& self) {
-    return std::tie(self.parameterSizes, self.mostThreads, self.bytes, self.changes);
+    return std::tie(self.parameterSizes, self.mostThreads, self.bytes, self.changes,
+                    self.variables);
   }
 };
 

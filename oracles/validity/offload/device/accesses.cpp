@@ -12,7 +12,7 @@
 #include "oracles/execution/host/conditions/fortran_array.h"
 #include "oracles/validity/offload/device/entry.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 void read(const void* address, size_t size, Site site) {
@@ -192,4 +192,4 @@ ENTRY void __wrap__gfortran_transfer_array_write(void* unit, const FortranArray*
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier,
 // bugprone-macro-parentheses)
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

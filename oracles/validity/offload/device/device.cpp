@@ -6,7 +6,7 @@
 
 #include "oracles/validity/offload/device/image.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 bool anyHolds(const std::vector<Bytes>& ranges, Bytes bytes) {
@@ -76,7 +76,7 @@ void SimulatedDevice::launch(Request request, void (*region)(void*), std::span<v
     running.transfers = request.transfers;
   queues_.begin(request.order, request.site);
   for (const Transfer& transfer : running.transfers)
-    memory_.enter(transfer, Structured, request.site);
+    memory_.enter(transfer, request.hold, request.site);
   for (const Transfer& transfer : running.transfers)
     if (transfer.kind == Transfer::Kind::Data)
       memory_.show(transfer.bytes);
@@ -90,20 +90,20 @@ void SimulatedDevice::launch(Request request, void (*region)(void*), std::span<v
 
   memory_.hideAll();
   for (const Transfer& transfer : running.transfers)
-    memory_.exit(transfer, Structured, request.site);
+    memory_.exit(transfer, request.hold, request.site);
   queues_.end();
 }
 
 void SimulatedDevice::beginData(Request request) {
   forEachTransfer(request,
-                  [&](const Transfer& each) { memory_.enter(each, Structured, request.site); });
+                  [&](const Transfer& each) { memory_.enter(each, request.hold, request.site); });
   dataRegions_.push_back(std::move(request));
 }
 
 void SimulatedDevice::endData() {
   const Request& request = dataRegions_.back();
   forEachTransfer(request,
-                  [&](const Transfer& each) { memory_.exit(each, Structured, request.site); });
+                  [&](const Transfer& each) { memory_.exit(each, request.hold, request.site); });
   dataRegions_.pop_back();
 }
 
@@ -119,6 +119,54 @@ void SimulatedDevice::exitData(const Request& request) {
 
 void SimulatedDevice::update(const Request& request) {
   forEachTransfer(request, [&](const Transfer& each) { memory_.update(each, request.site); });
+}
+
+void* SimulatedDevice::deviceAddressOf(void* host) {
+  return isShared_ ? host : Bytes{memory_.deviceAddressOf(Address(host))}.data();
+}
+
+void* SimulatedDevice::hostAddressOf(void* device) {
+  return isShared_ ? device : Bytes{memory_.hostAddressOf(Address(device))}.data();
+}
+
+void* SimulatedDevice::allocateOnDevice(size_t size) {
+  return size == 0 ? nullptr : Bytes{memory_.allocate(size)}.data();
+}
+
+void SimulatedDevice::freeOnDevice(void* block) { memory_.free(Address(block)); }
+
+void SimulatedDevice::associate(Bytes host, void* block, Site site) {
+  if (!isShared_)
+    memory_.associate(host, Address(block), site);
+}
+
+void SimulatedDevice::dissociate(void* host, Site site) {
+  for (const Hold hold : {Dynamic, Structured})
+    memory_.exit({.bytes = Bytes::at(host, 1), .finalizes = true}, hold, site);
+}
+
+void SimulatedDevice::declare(Bytes array, Site site) {
+  if (!isShared_ && array.size() > 0)
+    memory_.declare(array, site);
+}
+
+void SimulatedDevice::copy(void* to, const void* from, size_t size, const Order& order, Site site) {
+  queues_.begin(order, site);
+  for (const Access& access :
+       {Access{Bytes::at(from, size), site}, {Bytes::at(to, size), site, /*isWrite=*/true}})
+    if (!isShared_ && !observeByDeviceAddress(access))
+      memory_.observe(access, Host);
+  queues_.end();
+  std::memmove(to, from, size);
+}
+
+bool SimulatedDevice::observeByDeviceAddress(Access access) {
+  if (!memory_.isOfDevice(access.bytes.begin))
+    return false;
+  if (const Address host = memory_.hostAddressOf(access.bytes.begin))
+    access.bytes = Bytes::at(host, access.bytes.size());
+  memory_.observe(access, Device);
+  return true;
 }
 
 bool SimulatedDevice::isPassed(Bytes bytes, Transfer::Kind kind) const {
@@ -145,7 +193,7 @@ void SimulatedDevice::checkArithmetic(Site site) {
 void SimulatedDevice::observeOnDevice(const Access& access) {
   if (access.isWrite)
     checkArithmetic(access.site);
-  if (isShared_)
+  if (isShared_ || observeByDeviceAddress(access))
     return;
   const Bytes bytes = access.bytes;
   const Bytes stack{Address(__builtin_frame_address(0)), region_->stackTop};
@@ -191,9 +239,12 @@ bool SimulatedDevice::poll(int queue, Site site) {
   return true;
 }
 
-void SimulatedDevice::observe(const Access& access) {
+void SimulatedDevice::observe(Access access) {
+  access.isAtomic |= locks_ > 0;
   if (region_)
     observeOnDevice(access);
+  else if (!isShared_ && memory_.isOfDevice(access.bytes.begin))
+    log_.add({Event::Kind::DeviceAddress, access.site});
   else
     memory_.observe(access, Host);
   loops_.observe(access);
@@ -221,7 +272,7 @@ void SimulatedDevice::allocate(Bytes block, bool isBlank) {
     std::memset(block.data(), fill_, block.size());
   if (region_)
     region_->heap[block.end] = block.begin;
-  loops_.forget(block);
+  loops_.allocate(block);
 }
 
 void SimulatedDevice::unset(Bytes variable) const {
@@ -236,4 +287,4 @@ void SimulatedDevice::free(Bytes block) {
   memory_.forget(block);
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -6,13 +6,14 @@
 #include "oracles/validity/offload/device/loops.h"
 #include "oracles/validity/offload/device/memory.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// One directive, as it is executed.
 struct Request {
   Site site = 0;
   std::vector<Transfer> transfers;
   Order order;
+  Hold hold = Structured;  ///< Of a construct's data.
 };
 
 class SimulatedDevice {
@@ -37,7 +38,25 @@ class SimulatedDevice {
   bool poll(int queue, Site site);
   bool isPresent(Bytes bytes) { return isShared_ || memory_.isPresent(bytes); }
 
-  void observe(const Access& access);
+  // With shared memory, the device has the host's addresses.
+
+  /// Null if the data is not present.
+  void* deviceAddressOf(void* host);
+  void expose(void* host) { memory_.expose(Address(host)); }
+  void* hostAddressOf(void* device);
+  void* allocateOnDevice(size_t size);
+  void freeOnDevice(void* block);
+  void associate(Bytes host, void* block, Site site);
+  void dissociate(void* host, Site site);
+  void declare(Bytes array, Site site);
+  /// Either address may be the device's.
+  void copy(void* to, const void* from, size_t size, const Order& order, Site site);
+
+  /// While the count is positive, the program holds a lock, and its accesses are atomic.
+  void countLock(int change) { locks_ += change; }
+  bool isInRegion() const { return region_ != nullptr; }
+
+  void observe(Access access);
   void observeOutput(Site site);
   void enterFunction(Bytes frame);
   void exitFunction() { --depth_; }
@@ -66,6 +85,8 @@ class SimulatedDevice {
   /// Of what the region has computed since the last call.
   void checkArithmetic(Site site);
   void observeOnDevice(const Access& access);
+  /// False if the address is not one of the device.
+  bool observeByDeviceAddress(Access access);
   void followPointers(const Access& access, bool isMapped);
   bool isPassed(Bytes bytes, Transfer::Kind kind) const;
   bool mayReach(Bytes bytes) const;
@@ -81,8 +102,9 @@ class SimulatedDevice {
   std::vector<Request> dataRegions_;
   std::vector<Bytes> implicitCopies_;
   unsigned polls_ = 0;
+  int locks_ = 0;
   Region* region_ = nullptr;
   int depth_ = 0;  ///< Of calls.
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

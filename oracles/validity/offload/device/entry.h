@@ -12,8 +12,8 @@
 #define CALLERS_FRAME \
   (Bytes{Address(__builtin_frame_address(0)), *static_cast<Address*>(__builtin_frame_address(0))})
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 inline SimulatedDevice& device() { return SimulatedDevice::instance(); }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

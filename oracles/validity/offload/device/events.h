@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// Variables of the environment.
 constexpr const char* kEventFile = "GPU_REDUCE_EVENTS";
@@ -37,8 +37,11 @@ struct Event {
     // Of data.
     NotPresent,
     PartlyPresent,
-    Unmapped,    ///< The device reaches into the host's memory.
-    Unattached,  ///< It follows a pointer that was copied from the host as it is.
+    Unmapped,       ///< The device reaches into the host's memory.
+    Unattached,     ///< It follows a pointer that was copied from the host as it is.
+    DeviceAddress,  ///< The host follows an address of the device.
+    HostAddress,    ///< An address of the host is given for one of the device.
+    Redeclared,     ///< A clause copies only if `allocate` has not put the data on the device.
     StaleOnDevice,
     StaleOnHost,
     Dropped,  ///< What the device wrote is never copied back. No fault by itself.
@@ -53,8 +56,8 @@ struct Event {
   Site directive = 0;                ///< That put the data on the device.
   int32_t loop = -1, variable = -1;  ///< As the markers number them.
   uint32_t isLocal = 0;              ///< Whether each gang has its own copy of the variable.
-  uint32_t isMapped = 0;             ///< Whether the device read it through a data clause.
+  uint32_t isMapped = 0;             ///< Whether the data was on the device at the time.
   uint32_t isOnHost = 0;             ///< Whether the loop ran outside any compute region.
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 /// Empty if there is none. The program is not position-independent.
@@ -62,4 +62,4 @@ std::vector<Bytes> declaredVariables() {
   return variables;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

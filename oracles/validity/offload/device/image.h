@@ -5,7 +5,7 @@
 
 #include "oracles/validity/offload/device/shadow.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// Of the program and its libraries.
 std::vector<Bytes> segments(bool areWritable);
@@ -13,4 +13,4 @@ std::vector<Bytes> segments(bool areWritable);
 /// The variables that the device has from the start, as `declare` asks.
 std::vector<Bytes> declaredVariables();
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -10,7 +10,7 @@
 
 #include "oracles/validity/offload/device/events.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 class Log {
  public:
@@ -34,4 +34,4 @@ class Log {
   std::set<Key> seen_;
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

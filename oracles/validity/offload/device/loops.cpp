@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 /// So many are followed in one iteration: the first few, and the latest.
@@ -25,6 +25,8 @@ int Loops::Loop::variableAt(Address address) const {
 
 bool Loops::Loop::shares(Address address) const {
   const Bytes ownAndCallees{Address(__builtin_frame_address(0)), frame.end};
+  if (std::ranges::any_of(ofThread, [&](Bytes block) { return block.contains(address); }))
+    return false;
   return !ownAndCallees.contains(address) || (frame.contains(address) && variableAt(address) >= 0);
 }
 
@@ -32,7 +34,10 @@ void Loops::beginIteration(int loop, Bytes frame) {
   const size_t depth = std::ranges::find(active_, loop, &Loop::number) - active_.begin();
   if (depth == active_.size()) {
     nextPhase();
-    active_.push_back({.number = loop, .start = now_ + 1, .frame = frame});
+    active_.push_back({.number = loop,
+                       .start = now_ + 1,
+                       .frame = frame,
+                       .ofThread = ofThread_.value_or(std::vector<Bytes>())});
   }
   keep(depth + 1);
   active_.back().iterationStart = ++now_;
@@ -96,7 +101,15 @@ void Loops::settleRewrites() {
   rewrites_.clear();
 }
 
+void Loops::allocate(Bytes block) {
+  forget(block);
+  if (ofThread_)
+    ofThread_->push_back(block);
+}
+
 void Loops::forget(Bytes bytes) {
+  if (ofThread_)
+    std::erase_if(*ofThread_, [&](Bytes block) { return bytes.contains(block); });
   std::erase_if(rewrites_, [&](const Rewrite& rewrite) { return bytes.contains(rewrite.bytes); });
   if (!active_.empty())
     shadow_.clear(bytes);
@@ -196,4 +209,4 @@ void Loops::observe(const Access& access) {
   });
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -8,7 +8,7 @@
 #include "oracles/validity/offload/device/log.h"
 #include "oracles/validity/offload/device/shadow.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 class Loops {
  public:
@@ -27,6 +27,11 @@ class Loops {
   /// Of a routine, which takes over the stack of those that have returned.
   void enterFunction(Bytes frame);
   void leaveRegion();
+
+  /// Between these, a team of threads runs. What each allocates before a loop is its own.
+  void fork() { ofThread_.emplace(); }
+  void join() { ofThread_.reset(); }
+  void allocate(Bytes block);
 
   void observe(const Access& access);
   void forget(Bytes bytes);
@@ -51,6 +56,7 @@ class Loops {
     Time start, iterationStart;
     Bytes frame;
     std::vector<Watched> watched;
+    std::vector<Bytes> ofThread;
 
     int variableAt(Address address) const;
     bool shares(Address address) const;
@@ -79,10 +85,11 @@ class Loops {
 
   Log& log_;
   std::optional<Address> regionStack_;  ///< Its top. Empty on the host.
+  std::optional<std::vector<Bytes>> ofThread_;
   Time now_ = 0;
   std::vector<Loop> active_;  ///< The outermost first.
   std::vector<Rewrite> rewrites_;
   Shadow<Cell> shadow_;
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 bool Memory::Mapping::copiesAgree(Bytes part) {
   return std::memcmp(part.data(), hiddenAt(part.begin), part.size()) == 0;
@@ -11,7 +11,7 @@ bool Memory::Mapping::copiesAgree(Bytes part) {
 void Memory::Mapping::swap() {
   // Constants are mapped too, and cannot be written.
   if (!copiesAgree(bytes))
-    std::swap_ranges(hidden.begin(), hidden.end(), bytes.data());
+    std::swap_ranges(hidden.data(), hidden.data() + hidden.size(), bytes.data());
   isShown = !isShown;
 }
 
@@ -25,7 +25,7 @@ Memory::Mapping* Memory::holding(Bytes bytes) {
   return mapping && mapping->bytes.contains(bytes) ? mapping : nullptr;
 }
 
-Memory::Mapping& Memory::create(Bytes bytes, Site site) {
+Memory::Mapping& Memory::create(Bytes bytes, Site site, Address block) {
   queues_.forget(bytes, Device);
   attached_.erase(attached_.lower_bound(bytes.begin), attached_.lower_bound(bytes.end));
   shadow_.forEach(bytes, [&](Cell& cell, Bytes) {
@@ -33,7 +33,76 @@ Memory::Mapping& Memory::create(Bytes bytes, Site site) {
     if (!cell.missed[Host])
       cell.directive = site;
   });
-  return mappings_[bytes.end] = {bytes, site, std::vector<uint8_t>(bytes.size(), fill_)};
+  const Bytes copy = Bytes::at(block ? block : allocate(bytes.size()), bytes.size());
+  return *(copies_[copy.end] = &(mappings_[bytes.end] = {bytes, site, copy, block == 0}));
+}
+
+void Memory::erase(Mapping& mapping) {
+  copies_.erase(mapping.hidden.end);
+  if (mapping.ownsCopy)
+    free(mapping.hidden.begin);
+  const Address key = mapping.bytes.end;
+  mappings_.erase(key);
+}
+
+Address Memory::allocate(size_t size) {
+  std::vector<uint8_t> block(std::max<size_t>(size, 1), fill_);
+  const auto address = Address(block.data());
+  queues_.forget(Bytes::at(address, size), Device);
+  blocks_[address] = std::move(block);
+  return address;
+}
+
+void Memory::free(Address block) { blocks_.erase(block); }
+
+bool Memory::isOfDevice(Address address) const {
+  auto block = blocks_.upper_bound(address);
+  if (block == blocks_.begin())
+    return false;
+  --block;
+  return address - block->first < block->second.size();
+}
+
+Address Memory::deviceAddressOf(Address host) {
+  Mapping* mapping = holding(Bytes::at(host, 1));
+  return mapping ? Address(mapping->hiddenAt(host)) : 0;
+}
+
+void Memory::expose(Address host) {
+  if (const Mapping* mapping = holding(Bytes::at(host, 1)))
+    shadow_.forEachKnown(mapping->bytes, [&](Cell& cell, Bytes) {
+      if (cell.missed[Device] == mapping->directive)
+        cell.missed[Device] = 0;
+    });
+}
+
+Address Memory::hostAddressOf(Address device) {
+  const auto copy = copies_.upper_bound(device);
+  if (copy == copies_.end() || !copy->second->hidden.contains(device))
+    return 0;
+  Mapping& mapping = *copy->second;
+  if (mapping.isShown) {
+    mapping.swap();
+    std::erase(shown_, &mapping);
+  }
+  return mapping.bytes.begin + (device - mapping.hidden.begin);
+}
+
+void Memory::associate(Bytes host, Address block, Site site) {
+  if (overlapping(host))
+    return log_.add({Event::Kind::PartlyPresent, site, overlapping(host)->directive});
+  ++create(host, site, block).holds[Structured];
+  expose(host.begin);
+}
+
+/// The compiler has mapped the array's descriptor, which starts with the address of its data.
+void Memory::declare(Bytes array, Site site) {
+  for (auto& [end, mapping] : mappings_)
+    if (mapping.directive == 0 && mapping.bytes.size() >= sizeof(Address) &&
+        std::memcmp(mapping.bytes.data(), &array.begin, sizeof(Address)) == 0)
+      attach(mapping.bytes);
+  if (!overlapping(array))
+    ++create(array, site).holds[Declared];
 }
 
 void Memory::release(Mapping& mapping, Site site) {
@@ -45,8 +114,7 @@ void Memory::release(Mapping& mapping, Site site) {
   });
   if (dropped)
     log_.add({Event::Kind::Dropped, site, dropped, mapping.directive});
-  const Address key = mapping.bytes.end;
-  mappings_.erase(key);
+  erase(mapping);
 }
 
 void Memory::copy(Mapping& mapping, Bytes bytes, Place to, Site site) {
@@ -87,12 +155,22 @@ bool Memory::pointsToDevice(Bytes pointer) {
 void Memory::enter(const Transfer& transfer, Hold hold, Site site) {
   if (transfer.kind == Transfer::Kind::Pointer)
     attach(transfer.bytes);
+  if (transfer.kind == Transfer::Kind::DeviceAddress && !isOfDevice(transfer.bytes.begin))
+    log_.add({Event::Kind::HostAddress, site});
   if (transfer.kind != Transfer::Kind::Data)
     return;
   if (Mapping* present = overlapping(transfer.bytes)) {
+    const bool isOnlyDeclared =
+        present->holds[Structured] + present->holds[Dynamic] == 0 && hold == Dynamic;
     ++present->holds[hold];
-    if (!present->bytes.contains(transfer.bytes))
-      log_.add({Event::Kind::PartlyPresent, site, present->directive});
+    if (!present->bytes.contains(transfer.bytes)) {
+      if (!transfer.isImplicit)
+        log_.add({Event::Kind::PartlyPresent, site, present->directive});
+    } else if (transfer.toDevice && (transfer.always || isOnlyDeclared)) {
+      copy(*present, transfer.bytes, Device, site);
+      if (!transfer.always)
+        log_.add({Event::Kind::Redeclared, site});
+    }
     return;
   }
   if (transfer.mustBePresent)
@@ -108,11 +186,16 @@ void Memory::exit(const Transfer& transfer, Hold hold, Site site) {
   if (!mapping)
     return;
   mapping->holds[hold] = transfer.finalizes ? 0 : std::max(0, mapping->holds[hold] - 1);
-  if (mapping->holds[Structured] + mapping->holds[Dynamic] > 0)
-    return;
-  if (transfer.toHost && mapping->bytes.contains(transfer.bytes))
+  const bool isHeld = mapping->holds[Structured] + mapping->holds[Dynamic] > 0;
+  const bool isDeclared = mapping->holds[Declared] > 0;
+  const bool leaves = !isHeld && (!isDeclared || hold == Dynamic);
+  if (transfer.toHost && (leaves || transfer.always) && mapping->bytes.contains(transfer.bytes)) {
     copy(*mapping, transfer.bytes, Host, site);
-  release(*mapping, site);
+    if (isDeclared && !transfer.always)
+      log_.add({Event::Kind::Redeclared, site});
+  }
+  if (!isHeld && !isDeclared)
+    release(*mapping, site);
 }
 
 void Memory::update(const Transfer& transfer, Site site) {
@@ -156,18 +239,19 @@ void Memory::observe(const Access& access, Place place) {
       return;
     Mapping* mapping = holding(part);
     if (!mapping || cell.missed[opposite(place)] || !mapping->copiesAgree(part))
-      log_.add({place == Host ? Event::Kind::StaleOnHost : Event::Kind::StaleOnDevice, access.site,
-                cell.missed[place], cell.directive});
+      log_.add({.kind = place == Host ? Event::Kind::StaleOnHost : Event::Kind::StaleOnDevice,
+                .site = access.site,
+                .earlier = cell.missed[place],
+                .directive = cell.directive,
+                .isMapped = mapping != nullptr});
   });
 }
 
 void Memory::forget(Bytes bytes) {
-  for (const Mapping* stale; (stale = overlapping(bytes)) && !stale->isShown;) {
-    const Address key = stale->bytes.end;
-    mappings_.erase(key);
-  }
+  for (Mapping* stale; (stale = overlapping(bytes)) && !stale->isShown;)
+    erase(*stale);
   shadow_.clear(bytes);
   queues_.forget(bytes, Host);
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

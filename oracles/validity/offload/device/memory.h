@@ -8,14 +8,15 @@
 
 #include "oracles/validity/offload/device/queues.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// What a directive says of one piece of data.
 struct Transfer {
   enum class Kind : uint8_t {
     Data,
-    Pointer,  ///< Or an array's descriptor. The runtime keeps its copy up to date.
-    Value,    ///< Of a firstprivate variable.
+    Pointer,        ///< Or an array's descriptor. The runtime keeps its copy up to date.
+    Value,          ///< Of a firstprivate variable.
+    DeviceAddress,  ///< That the program gives for one.
   };
 
   Kind kind = Kind::Data;
@@ -23,10 +24,12 @@ struct Transfer {
   bool toDevice = false, toHost = false;
   bool mustBePresent = false;
   bool finalizes = false;
+  bool always = false;      ///< It is copied even if it is present.
+  bool isImplicit = false;  ///< So it is enough that a part is present.
 };
 
-/// Whether a construct holds the data, or `enter data`.
-enum Hold : uint8_t { Structured, Dynamic };
+/// Whether a construct holds the data, or `enter data`, or the `declare` of an allocatable.
+enum Hold : uint8_t { Structured, Dynamic, Declared };
 
 class Memory {
  public:
@@ -49,6 +52,22 @@ class Memory {
   bool isShown(Bytes bytes);
   void hideAll();
 
+  // Addresses of the device are those of the copies, and of blocks that only it has.
+
+  /// Of present data, or else 0.
+  Address deviceAddressOf(Address host);
+  /// Says that a library may set the device's copy unseen.
+  void expose(Address host);
+  /// Of the data that a copy belongs to, or 0. The copy is then at its own address.
+  Address hostAddressOf(Address device);
+  bool isOfDevice(Address address) const;
+  Address allocate(size_t size);
+  void free(Address block);
+  /// Makes a block the device's copy of the host's bytes.
+  void associate(Bytes host, Address block, Site site);
+  /// For an array of `declare` that has just been allocated.
+  void declare(Bytes array, Site site);
+
   void observe(const Access& access, Place place);
   /// For memory that is freed or used anew.
   void forget(Bytes bytes);
@@ -57,11 +76,12 @@ class Memory {
   struct Mapping {
     Bytes bytes;
     Site directive = 0;
-    std::vector<uint8_t> hidden;  ///< The copy that is not at the program's addresses.
-    int holds[2] = {};            ///< By Hold.
+    Bytes hidden;  ///< The copy that is not at the program's addresses.
+    bool ownsCopy = true;
+    int holds[3] = {};  ///< By Hold.
     bool isShown = false;
 
-    uint8_t* hiddenAt(Address address) { return &hidden[address - bytes.begin]; }
+    uint8_t* hiddenAt(Address address) { return hidden.data() + (address - bytes.begin); }
     bool copiesAgree(Bytes part);
     void swap();
   };
@@ -72,7 +92,8 @@ class Memory {
 
   Mapping* overlapping(Bytes bytes);
   Mapping* holding(Bytes bytes);
-  Mapping& create(Bytes bytes, Site site);
+  Mapping& create(Bytes bytes, Site site, Address block = 0);
+  void erase(Mapping& mapping);
   void release(Mapping& mapping, Site site);
   void copy(Mapping& mapping, Bytes bytes, Place to, Site site);
   void attach(Bytes pointer);
@@ -80,10 +101,12 @@ class Memory {
   Log& log_;
   Queues& queues_;
   uint8_t fill_;
-  std::map<Address, Mapping> mappings_;  ///< By their ends.
+  std::map<Address, Mapping> mappings_;             ///< By their ends.
+  std::map<Address, Mapping*> copies_;              ///< By the ends of their hidden bytes.
+  std::map<Address, std::vector<uint8_t>> blocks_;  ///< By their starts.
   std::vector<Mapping*> shown_;
   std::set<Address> attached_;
   Shadow<Cell> shadow_;
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

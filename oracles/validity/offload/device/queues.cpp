@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 void Queues::learn(int queue, int from) {
   for (const auto& [other, task] : known_[from])
@@ -53,4 +53,4 @@ void Queues::observe(const Access& access, Place place) {
 
 void Queues::forget(Bytes bytes, Place place) { shadows_[place].clear(bytes); }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

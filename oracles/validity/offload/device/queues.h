@@ -8,7 +8,7 @@
 #include "oracles/validity/offload/device/log.h"
 #include "oracles/validity/offload/device/shadow.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// The host's own queue, `acc_async_sync`.
 constexpr int kSynchronous = -2;
@@ -58,4 +58,4 @@ class Queues {
   Shadow<Cell> shadows_[2];  ///< By Place.
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -9,7 +9,7 @@
 
 #include "oracles/validity/offload/device/events.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 using Address = uintptr_t;
 
@@ -102,4 +102,4 @@ class Shadow {
   std::array<Page*, 256> recent_{};
 };
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

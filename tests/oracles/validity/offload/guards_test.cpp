@@ -10,7 +10,7 @@
 #include "support/temporary_folder.h"
 #include "tests/oracles/judged.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 using testing::Contains;
@@ -390,13 +390,16 @@ end)");
   EXPECT_EQ(judgement.badOutput, " 11 12  2  8\n");
 }
 
+std::string serialised(const std::string& text) {
+  return std::string(withDirectives({"a.f90", Blob(text)}, serialise).view());
+}
+
 TEST(Serialised, KeepsDataAndKernels) {
   EXPECT_EQ(serialised("!$acc routine vector\n"
                        "!$acc parallel loop gang vector_length(32) copy(a)\n"
                        "!$acc end parallel loop\n"
                        "!$acc kernels num_gangs(2)\n"
-                       "!$acc loop independent private(t)\n",
-                       Form::Free),
+                       "!$acc loop independent private(t)\n"),
             "!$acc routine seq\n"
             "!$acc serial loop copy(a) seq\n"
             "!$acc end serial loop\n"
@@ -416,4 +419,4 @@ TEST(FortranNumbers, AreComparedByValue) {
 }
 
 }  // namespace
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

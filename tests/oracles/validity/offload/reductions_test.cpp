@@ -5,7 +5,7 @@
 
 #include "tests/oracles/judged.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 struct Use {
@@ -91,4 +91,4 @@ end
 }
 
 }  // namespace
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

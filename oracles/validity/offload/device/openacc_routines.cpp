@@ -4,7 +4,7 @@
 #include "oracles/execution/host/conditions/fortran_array.h"
 #include "oracles/validity/offload/device/entry.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 Request moving(Transfer how, const void* data, size_t size, int queue, Site site) {
@@ -31,7 +31,7 @@ Request moving(Transfer how, const void* data, size_t size, int queue, Site site
 #define DATA_ROUTINE(name, action, ...)                                       \
   ENTRY void* name(void* data, size_t size) {                                 \
     device().action(moving({__VA_ARGS__}, data, size, kSynchronous, CALLER)); \
-    return data;                                                              \
+    return device().deviceAddressOf(data);                                    \
   }                                                                           \
   ENTRY void name##_async(void* data, size_t size, int queue) {               \
     device().action(moving({__VA_ARGS__}, data, size, queue, CALLER));        \
@@ -71,6 +71,28 @@ ENTRY void acc_attach(void** pointer) {
 }
 ENTRY void acc_attach_async(void** pointer, int /*queue*/) { acc_attach(pointer); }
 
+ENTRY void* acc_malloc(size_t size) { return device().allocateOnDevice(size); }
+ENTRY void acc_free(void* block) { device().freeOnDevice(block); }
+ENTRY void* acc_deviceptr(void* host) { return device().deviceAddressOf(host); }
+ENTRY void* acc_hostptr(void* address) { return device().hostAddressOf(address); }
+ENTRY void acc_unmap_data(void* host) { device().dissociate(host, CALLER); }
+
+ENTRY void acc_map_data(void* host, void* block, size_t size) {
+  device().associate(Bytes::at(host, size), block, CALLER);
+}
+
+#define COPY_ROUTINE(name)                                                \
+  ENTRY void name(void* to, void* from, size_t size) {                    \
+    device().copy(to, from, size, {}, CALLER);                            \
+  }                                                                       \
+  ENTRY void name##_async(void* to, void* from, size_t size, int queue) { \
+    device().copy(to, from, size, {queue}, CALLER);                       \
+  }
+
+COPY_ROUTINE(acc_memcpy_to_device)
+COPY_ROUTINE(acc_memcpy_from_device)
+COPY_ROUTINE(acc_memcpy_device)
+
 #define WAIT_ROUTINE(name, awaited, queue, ...) \
   ENTRY void name(__VA_ARGS__) { device().update({CALLER, {}, {queue, {awaited}}}); }
 
@@ -93,4 +115,4 @@ ENTRY int acc_async_test_all_h_() { return device().poll(kAllQueues, CALLER); }
 
 // NOLINTEND(readability-identifier-naming)
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -1,8 +1,8 @@
-#include "passes/openacc/passes.h"
+#include "passes/directives/passes.h"
 
 #include <gmock/gmock.h>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 using testing::ElementsAre;
@@ -59,4 +59,4 @@ TEST(DirectivePasses, KeepTheLoopsOfARoutineParallel) {
 }
 
 }  // namespace
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

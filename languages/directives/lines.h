@@ -1,13 +1,13 @@
-// Finds the lines of OpenACC directives, and joins their continuations.
+// Finds the lines of directives, and joins their continuations.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "languages/openacc/directives.h"
+#include "languages/directives/directives.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// What follows the sentinel, without comments and marks of continuation.
 struct JoinedLine {
@@ -15,10 +15,11 @@ struct JoinedLine {
   std::vector<size_t> offsets;  ///< For each character, its place in the source.
   Range range;
   int line = 0;
+  Model model = Model::OpenAcc;
 };
 
 std::vector<JoinedLine> directiveLines(std::string_view source, Form form);
 
 std::string lowerCase(std::string_view text);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -1,74 +1,16 @@
-// The calls that GCC makes for directives, by libgomp's interface, and the markers that we add.
+// The calls that GCC makes for OpenACC's directives, by libgomp's interface.
 
 #include <cstdarg>
 #include <optional>
 
 #include "oracles/validity/offload/device/entry.h"
+#include "oracles/validity/offload/device/maps.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
-
-/// The low byte of a kind of mapping.
-enum MapKind : uint8_t {
-  To = 0x01,
-  From = 0x02,
-  Force = 0x80,  ///< These three combine, and without any of them it is `create`.
-  Pointer = 0x04,
-  Descriptor = 0x05,
-  Present = 0x06,
-  Delete = 0x07,
-  Firstprivate = 0x0C,
-  Release = 0x17,
-  AlwaysPointer = 0x1D,
-  Attach = 0x50,
-};
-
-enum class Purpose : uint8_t { Map, Unmap, Update };
 
 /// Whether an `if` clause keeps the directive on the host. The flags are inverted.
 bool isOnHost(int flags) { return (flags & 1) == 0; }
-
-/// The arguments with which every directive lists its data.
-struct Maps {
-  size_t count;
-  void** addresses;
-  const size_t* sizes;
-  const unsigned short* kinds;
-
-  std::optional<Transfer> at(size_t index, Purpose purpose) const;
-  std::vector<Transfer> transfers(Purpose purpose) const;
-};
-
-std::optional<Transfer> Maps::at(size_t index, Purpose purpose) const {
-  const auto kind = static_cast<uint8_t>(kinds[index]);
-  const Bytes bytes = Bytes::at(addresses[index], sizes[index]);
-  switch (kind) {
-    case Pointer:
-    case AlwaysPointer:
-    case Attach: return Transfer{Transfer::Kind::Pointer, Bytes::at(bytes.begin, sizeof(void*))};
-    case Descriptor: return Transfer{Transfer::Kind::Pointer, bytes};
-    case Firstprivate: return Transfer{Transfer::Kind::Value, bytes};
-    case Present: return Transfer{.bytes = bytes, .mustBePresent = true};
-    case Delete:
-    case Release: return Transfer{.bytes = bytes, .finalizes = kind == Delete};
-    default:
-      if (kind & ~(To | From | Force))
-        return std::nullopt;
-      return Transfer{.bytes = bytes,
-                      .toDevice = (kind & To) != 0,
-                      .toHost = (kind & From) != 0,
-                      .mustBePresent = (kind & Force) && purpose == Purpose::Update,
-                      .finalizes = (kind & Force) && purpose == Purpose::Unmap};
-  }
-}
-
-std::vector<Transfer> Maps::transfers(Purpose purpose) const {
-  std::vector<Transfer> all;
-  for (size_t index = 0; index < count; ++index)
-    if (const auto one = at(index, purpose); one && one->bytes.begin && one->bytes.size() > 0)
-      all.push_back(*one);
-  return all;
-}
 
 std::vector<int> takeQueues(int count, va_list& list) {
   std::vector<int> queues(std::max(count, 0));
@@ -114,6 +56,7 @@ ENTRY void GOACC_data_start(int flags, size_t count, void** addresses, size_t* s
                             unsigned short* kinds) {
   const Maps maps{isOnHost(flags) ? 0 : count, addresses, sizes, kinds};
   device().beginData({CALLER, maps.transfers(Purpose::Map)});
+  maps.giveDeviceAddresses(CALLER);
 }
 
 ENTRY void GOACC_data_end() { device().endData(); }
@@ -142,7 +85,7 @@ ENTRY void GOACC_declare(int /*flags*/, size_t count, void** addresses, size_t* 
     if (!transfer)
       continue;
     const bool leaves =
-        transfer->toHost || transfer->finalizes || static_cast<uint8_t>(kinds[index]) == Release;
+        transfer->toHost || transfer->finalizes || maps.kindAt(index) == Maps::Release;
     if (!leaves)
       device().enterData({CALLER, {*transfer}});
     if (leaves || transfer->mustBePresent)
@@ -157,46 +100,6 @@ ENTRY void GOACC_wait(int queue, int waits, ...) {
   va_end(list);
 }
 
-// The markers return 0, for the use of C. Fortran passes their arguments with %val.
-
-ENTRY int gpu_reduce_iteration_(int loop) {
-  device().loops().beginIteration(loop, CALLERS_FRAME);
-  return 0;
-}
-
-ENTRY int gpu_reduce_watch_(int variable, Address address, size_t size) {
-  device().loops().watch(variable, Bytes::at(address, size));
-  return 0;
-}
-
-ENTRY int gpu_reduce_unset_(Address address, size_t size) {
-  device().unset(Bytes::at(address, size));
-  return 0;
-}
-
-ENTRY int gpu_reduce_update_(int applies, int toDevice, int queue, Address address, size_t size) {
-  const Transfer transfer{.bytes = Bytes::at(address, size), .toHost = toDevice == 0};
-  if (applies)
-    device().update({CALLER, {transfer}, {queue}});
-  return 0;
-}
-
-ENTRY int gpu_reduce_copy_(Address address, size_t size) {
-  if (address != 0)
-    device().copyImplicitly(Bytes::at(address, size));
-  return 0;
-}
-
-ENTRY int gpu_reduce_leave_(int loop) {
-  device().loops().leave(loop);
-  return 0;
-}
-
-ENTRY int gpu_reduce_gangs_() {
-  device().loops().beginGangs(CALLERS_FRAME);
-  return 0;
-}
-
 // NOLINTEND(readability-identifier-naming)
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

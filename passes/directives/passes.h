@@ -1,13 +1,13 @@
-// Passes on OpenACC directives. They read only the text, so Fortran and C share them.
+// Passes on OpenACC and OpenMP. They read only the text, so Fortran and C share them.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "languages/openacc/directives.h"
+#include "languages/directives/directives.h"
 #include "reducer/language.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
 /// Adds them all, bound to a case.
 void addPasses(const Case& current, std::vector<Pass>& passes);
@@ -18,4 +18,4 @@ Directive withoutLoop(Directive combined);
 /// For the same, if the directive collapses more loops: that of the next one.
 std::optional<Directive> collapsedLess(Directive loop);
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

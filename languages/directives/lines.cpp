@@ -1,10 +1,10 @@
-#include "languages/openacc/lines.h"
+#include "languages/directives/lines.h"
 
 #include <algorithm>
 #include <cctype>
 #include <cstring>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
@@ -26,8 +26,14 @@ struct Piece {
   bool isContinued = false;  ///< By the next line, in free form.
 };
 
+std::optional<Model> modelNamed(std::string_view word) {
+  if (word == "acc" || word == "omp")
+    return word == "acc" ? Model::OpenAcc : Model::OpenMp;
+  return std::nullopt;
+}
+
 bool hasSentinel(std::string_view line, size_t mark) {
-  return lowerCase(line.substr(mark + 1, kSentinelSize - 1)) == "$acc";
+  return line.substr(mark + 1, 1) == "$" && modelNamed(lowerCase(line.substr(mark + 2, 3)));
 }
 
 std::optional<Piece> freePiece(std::string_view line) {
@@ -72,7 +78,9 @@ std::vector<JoinedLine> fortranLines(std::string_view source, Form form) {
     if (!piece)
       continue;
     if (lines.empty() || !(isOpen || piece->continues))
-      lines.push_back({.range = {begin, next}, .line = number});
+      lines.push_back({.range = {begin, next},
+                       .line = number,
+                       .model = *modelNamed(lowerCase(line.substr(line.find('$') + 1, 3)))});
     append(lines.back(), source, begin + piece->begin, begin + piece->end);
     lines.back().range.end = next;
     isOpen = piece->isContinued;
@@ -118,15 +126,21 @@ JoinedLine logicalLine(std::string_view source, size_t begin) {
   return line;
 }
 
-/// Removes `#pragma acc` from the start of a line, if it is there.
+/// Removes `#pragma acc` or `#pragma omp` from the start of a line, if it is there.
 bool dropPragma(JoinedLine& line) {
   size_t at = 0;
-  for (const std::string_view word : {"#", "pragma", "acc "}) {
+  for (const std::string_view word : {"#", "pragma"}) {
     at = line.text.find_first_not_of(' ', at);
     if (at == kNowhere || line.text.compare(at, word.size(), word) != 0)
       return false;
     at += word.size();
   }
+  at = std::min(line.text.find_first_not_of(' ', at), line.text.size());
+  const std::optional<Model> model = modelNamed(line.text.substr(at, 3));
+  if (!model || line.text.compare(at + 3, 1, " ") != 0)
+    return false;
+  line.model = *model;
+  at += std::strlen("acc ");
   line.text.erase(0, at);
   line.offsets.erase(line.offsets.begin(), line.offsets.begin() + static_cast<ptrdiff_t>(at));
   return true;
@@ -162,4 +176,4 @@ std::string lowerCase(std::string_view text) {
   return lower;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -1,8 +1,8 @@
-#include "languages/openacc/directives.h"
+#include "languages/directives/directives.h"
 
 #include <gmock/gmock.h>
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 std::string respelled(std::string_view source, Form form) {
@@ -69,4 +69,4 @@ TEST(Directives, EndsFindTheirConstructs) {
 }
 
 }  // namespace
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload

@@ -1,7 +1,8 @@
-// The OpenACC directives of a Fortran or C source, read from its text alone.
+// The OpenACC and OpenMP directives of a Fortran or C source, read from its text alone.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,9 +10,11 @@
 
 #include "support/source.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 
-/// `#pragma acc`, or `!$acc` in Fortran's free or fixed form.
+enum class Model : uint8_t { OpenAcc, OpenMp };
+
+/// `#pragma`, or `!$` in Fortran's free or fixed form.
 enum class Form { C, Free, Fixed };
 
 Form formOf(const Source& source);
@@ -35,11 +38,14 @@ struct Clause {
   std::string modifier;  ///< Before a colon: the operator of a reduction, `readonly`, `num`.
   std::vector<Argument> arguments;
   Range range;
+  Model model = Model::OpenAcc;
 
   /// Whether its arguments are variables rather than expressions.
   bool listsVariables() const;
   /// Whether it maps or moves data, as `copy`, `present` and `self` do.
   bool isAboutData() const;
+  /// Whether each thread gets a copy of its variables.
+  bool privatises() const;
 };
 
 struct Directive {
@@ -53,15 +59,27 @@ struct Directive {
   int lastLine = 0;
   /// The position in the list of its `end`, or for an `end`, of what it closes.
   std::optional<size_t> partner;
+  Model model = Model::OpenAcc;
+
+  bool isOpenMp() const { return model == Model::OpenMp; }
+  /// Whether that is one of the words of its name.
+  bool includes(std::string_view word) const;
 
   const Clause* find(std::string_view clause) const;
   bool has(std::string_view clause) const { return find(clause) != nullptr; }
   /// Whether such a clause names the variable.
   bool lists(std::string_view clause, std::string_view variable) const;
 
-  /// `parallel`, `kernels` or `serial`, alone or with `loop`. Otherwise empty.
+  /// Whether any clause that passes the test names it.
+  bool lists(bool (Clause::*test)() const, std::string_view variable) const;
+
+  /// `parallel`, `kernels`, `serial` or `target`, if it starts a region on the device. Else empty.
   std::string_view compute() const;
-  bool isLoop() const { return !isEnd && name.ends_with("loop"); }
+  /// Whether it keeps data on the device while its block runs.
+  bool isDataRegion() const { return !isEnd && (name == "data" || name == "target data"); }
+  /// Whether it makes a procedure callable on the device.
+  bool isRoutine() const { return !isEnd && (name == "routine" || name == "declare target"); }
+  bool isLoop() const;
   /// Whether it applies to the statement or the block that follows.
   bool isConstruct() const;
 };
@@ -75,4 +93,22 @@ std::vector<Directive> parse(std::string_view source, Form form);
 /// too long.
 std::string spell(const Directive& directive, std::string_view source, Form form);
 
-}  // namespace gpu_reduce::openacc
+/// The source with each directive for which `change` returns true spelt anew, or removed if it has
+/// lost its name.
+Blob withDirectives(const Source& source, const std::function<bool(Directive&)>& change);
+
+/// Which ways data goes between the host and the device.
+struct Motion {
+  bool toDevice = false, toHost = false;
+};
+
+/// Nothing unless the clause maps data.
+std::optional<Motion> motionOf(const Clause& clause);
+
+/// The clause that maps the variables so: `copyin(a)`, or `map(to: a)`.
+Clause mapping(Model model, Motion motion, std::vector<Argument> variables);
+
+/// On one line.
+std::string spell(const Clause& clause);
+
+}  // namespace gpu_reduce::offload

@@ -1,4 +1,4 @@
-#include "passes/openacc/passes.h"
+#include "passes/directives/passes.h"
 
 #include <algorithm>
 #include <array>
@@ -7,14 +7,17 @@
 
 #include "passes/row.h"
 
-namespace gpu_reduce::openacc {
+namespace gpu_reduce::offload {
 namespace {
 
 constexpr auto kLevels = std::to_array<std::string_view>({"gang", "worker", "vector", "seq"});
 constexpr auto kOnlyForLoops =
     std::to_array<std::string_view>({"auto", "collapse", "independent", "tile"});
+constexpr auto kOfTarget = std::to_array<std::string_view>(
+    {"map", "private", "firstprivate", "defaultmap", "is_device_ptr", "nowait", "depend"});
 constexpr auto kNeedClause = std::to_array<std::string_view>(
-    {"data", "declare", "enter data", "exit data", "host_data", "update"});
+    {"data", "declare", "enter data", "exit data", "host_data", "update", "target data",
+     "target enter data", "target exit data", "target update"});
 
 /// The least that each count may shrink to. Fewer lanes than a warp are not to be had.
 struct Count {
@@ -25,7 +28,10 @@ constexpr auto kCounts = std::to_array<Count>({
     {"collapse", 1},
     {"gang", 1},
     {"num_gangs", 1},
+    {"num_teams", 1},
+    {"num_threads", 2},
     {"num_workers", 1},
+    {"thread_limit", 2},
     {"tile", 1},
     {"vector", 32},
     {"vector_length", 32},
@@ -41,7 +47,7 @@ struct Site {
   std::string_view text;
   Form form;
   Directive directive;
-  std::optional<Range> end;
+  std::optional<Directive> end;
   /// A `routine`, or a loop in one. The caller decides how many gangs, workers and lanes run a
   /// routine's other code, so no guard could tell whether such a loop may become sequential.
   bool isOfRoutine = false;
@@ -67,7 +73,7 @@ Sites sitesOf(const Case& current) {
       Site& site = sites.emplace_back(Site{source, text, form, directive});
       site.isOfRoutine = inRoutine && (directive.name == "routine" || directive.name == "loop");
       if (directive.partner)
-        site.end = directives[*directive.partner].range;
+        site.end = directives[*directive.partner];
     }
   }
   return sites;
@@ -80,7 +86,7 @@ std::vector<Edit> removeDirectives(const Sites& sites) {
       continue;
     Edit& edit = edits.emplace_back(Edit{{site.patch(site.directive.range)}});
     if (site.end)
-      edit.patches.push_back(site.patch(*site.end));
+      edit.patches.push_back(site.patch(site.end->range));
   }
   return edits;
 }
@@ -152,9 +158,31 @@ std::vector<Edit> uncombine(const Sites& sites) {
   return edits;
 }
 
+/// `target teams distribute parallel do simd` loses one level of parallelism at a time.
+std::vector<Edit> removeLevels(const Sites& sites) {
+  std::vector<Edit> edits;
+  for (const Site& site : sites) {
+    for (const std::string_view level :
+         {" simd", " parallel do", " parallel for", " teams distribute", " teams"}) {
+      const size_t at = site.directive.name.find(level);
+      if (!site.directive.isOpenMp() || at == std::string::npos)
+        continue;
+      Directive simpler = site.directive;
+      simpler.name.erase(at, level.size());
+      if (simpler.isLoop() != site.directive.isLoop() ||
+          simpler.name.starts_with("target distribute"))
+        continue;
+      Edit& edit = edits.emplace_back(Edit{{site.patch(simpler.nameRange, simpler.name)}});
+      if (site.end)
+        edit.patches.push_back(site.patch(site.end->nameRange, "end " + simpler.name));
+    }
+  }
+  return edits;
+}
+
 constexpr Row<Sites> kPasses[] = {
 #define PASS GPU_REDUCE_ROW
-#include "passes/openacc/passes.def"
+#include "passes/directives/passes.def"
 #undef PASS
 };
 
@@ -168,6 +196,8 @@ void addPasses(const Case& current, std::vector<Pass>& passes) {
 Directive withoutLoop(Directive combined) {
   combined.name = std::string(combined.compute());
   std::erase_if(combined.clauses, [&](const Clause& clause) {
+    if (combined.isOpenMp())
+      return !isAmong(clause.name, kOfTarget);
     const bool isOfLoop = clause.name == "private" || clause.name == "reduction";
     return isAmong(clause.name, kLevels) || isAmong(clause.name, kOnlyForLoops) ||
            (isOfLoop && combined.name == "kernels");
@@ -189,4 +219,4 @@ std::optional<Directive> collapsedLess(Directive loop) {
   return loop;
 }
 
-}  // namespace gpu_reduce::openacc
+}  // namespace gpu_reduce::offload
