@@ -110,6 +110,7 @@ bool plainlyAgree(const Case& program, const Experiment& experiment) try {
 bool mayNarrow(const Case& program) {
   const Setup& setup = *program.setup;
   return !program.launch && program.has(Lang::Cuda) && setup.emits.empty() &&
+         setup.message.empty() && !setup.lacksGoodSide() &&
          llvm::none_of(std::array{&setup.good, &setup.bad}, [](const Side* side) {
            return side->expected || side->run == Device::Host;
          });

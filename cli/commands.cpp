@@ -16,6 +16,7 @@ constexpr Subcommand kSubcommands[] = {
     {"report", reportCase, "write the bug report, with a standalone reproducer"},
     {"triage", triage, "reduce the cases in some folders, and group them by cause"},
     {"script", script, "print an interestingness test for another reducer"},
+    {"releases", releases, "list or install other releases of CUDA's compilers"},
     {"doctor", doctor, "say which GPUs and tools are here, and what each missing one costs"},
     {"completion", completion, "print the script that completes this program's words in a shell"},
     {"manual", manual, "print the man page, as roff"},

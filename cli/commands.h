@@ -20,6 +20,7 @@ int reportCase(const Words& words, const std::stop_token& interrupt);
 int triage(const Words& words, const std::stop_token& interrupt);
 int run(const Words& words, const std::stop_token& interrupt);
 int script(const Words& words, const std::stop_token& interrupt);
+int releases(const Words& words, const std::stop_token& interrupt);
 int doctor(const Words& words, const std::stop_token& interrupt);
 int completion(const Words& words, const std::stop_token& interrupt);
 int manual(const Words& words, const std::stop_token& interrupt);

@@ -1,4 +1,5 @@
 // gpu-reduce: picks the command, and turns what it throws into a message and an exit status.
+#include <spdlog/cfg/env.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -8,6 +9,7 @@
 #include "cli/interrupt.h"
 #include "cli/options.h"
 #include "oracles/judge/judge.h"
+#include "oracles/toolchain/releases.h"
 #include "support/cancellation.h"
 #include "support/error.h"
 #include "support/janitor.h"
@@ -87,6 +89,8 @@ int main(int count, char** arguments) {
   const cli::Interrupt interrupt;
   spdlog::set_default_logger(spdlog::stderr_logger_mt("gpu-reduce"));
   spdlog::set_pattern("%v");
+  spdlog::cfg::load_env_levels();
+  addReleasesToPath();
   try {
     return cli::dispatch({arguments + 1, arguments + count}, interrupt.token());
   } catch (const Cancelled&) {

@@ -210,8 +210,7 @@ bool Reduction::sidesDiffer(const std::stop_token& stop) const {
   lightly.skipsChecks = true;
   Judge judge(best_, lightly);
   try {
-    return judge.judge(stop).verdict == Verdict::Mismatch &&
-           judge.trialOfOriginal().bad.ending != Outcome::Ending::Crashed;
+    return judge.judge(stop).verdict == Verdict::Mismatch && !judge.latest().isOfCompiling;
   } catch (const Error&) {
     const Experiment experiment = judge.experimentOnOriginal(stop);
     return !experiment.build(best_.setup->good).failure &&
@@ -221,7 +220,10 @@ bool Reduction::sidesDiffer(const std::stop_token& stop) const {
 
 void Reduction::narrowToRegion(const std::stop_token& stop) {
   triedRegions_ = true;
-  narrowTo(capture::narrowToRegion(best_, settings_.judging, settings_.jobs, stop));
+  const Case whole = best_;
+  narrowTo(capture::narrowToRegion(whole, settings_.judging, settings_.jobs, stop));
+  if (isNarrowed_ && original_.sources.empty())
+    original_ = whole;
   if (!isNarrowed_)
     spdlog::info("no one region shows the bug, so the whole program is reduced");
 }
@@ -397,12 +399,11 @@ void Reduction::dissolve() {
 
 void Reduction::shrink() {
   if (!isResumed_ && mayNarrowToRegion() && tokensIn(best_) >= kWorthNarrowing &&
-      judge_->latest().verdict == Verdict::Mismatch &&
-      judge_->trialOfOriginal().bad.ending != Outcome::Ending::Crashed &&
+      judge_->latest().verdict == Verdict::Mismatch && !judge_->latest().isOfCompiling &&
       judge_->latest().suspect != Wrong::Good)
     narrowToRegion(settings_.interrupt);
-  if (!isResumed_ && mayTake(capture::kNarrow) && capture::mayNarrow(best_) &&
-      judge_->latest().verdict == Verdict::Mismatch) {
+  if (!isResumed_ && !judge_->latest().isOfCompiling && mayTake(capture::kNarrow) &&
+      capture::mayNarrow(best_) && judge_->latest().verdict == Verdict::Mismatch) {
     if (!capture::mayCapture(best_, settings_.judging, settings_.interrupt))
       narrowTo(capture::narrowWithStandIn(best_, *judge_, settings_.judging, settings_.interrupt));
     if (!isNarrowed_)
@@ -411,9 +412,11 @@ void Reduction::shrink() {
   if (!leaveBuild() && isProject(best_))
     spdlog::info("no plain command shows the bug yet, so the build stays");
   const Case unsliced = best_;
+  if (judge_->latest().isOfCompiling && mayTake(kTrim))
+    best_ = trimmer().cheapestToBuild(best_, settings_.interrupt);
   const bool isSliced = slice(/*unrolls=*/false, /*onlyOfLibrary=*/!isNarrowed_);
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
-  if (!shed_)
+  if (original_.sources.empty())
     original_ = isSliced ? unsliced : best_;
   keepOriginalOnce();
   searchAndConfirm(/*isFirst=*/!std::exchange(isMeasured_, true));

@@ -67,6 +67,16 @@ void writeReport(Judge& judge, OutputFolder& folder, const report::Request& requ
     });
   folder.write(OutputFolder::Part::Report, made.files);
   const fs::path path = fs::proximate(folder.path());
+  // Beside the folder, since it shows the user's own code.
+  if (OutputFolder beside(normal(folder.path()) += ".workaround");
+      !made.patch.empty() || OutputFolder::isOne(beside.path())) {
+    beside.write(OutputFolder::Part::Report,
+                 made.patch.empty() ? Files() : Files{{"workaround.patch", {Blob(made.patch)}}});
+    if (!made.patch.empty())
+      made.summary += fmt::format("\n{} {} does that, and is not for sending.",
+                                  made.patch.substr(0, made.patch.find('\n')),
+                                  fs::proximate(beside.path() / "workaround.patch").native());
+  }
   fmt::print("{}\n{}\nWrote {}. {}\n{}\n", made.title, made.summary, (path / "report.md").native(),
              report::howToFile(made.vendor, made.title, path), describeContents(folder));
 }

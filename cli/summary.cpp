@@ -98,8 +98,8 @@ std::string summarise(const Judgement& judgement) {
   if (judgement.rate.flaky())
     text += fmt::format("It is flaky: it showed in {} of {} runs.\n", judgement.rate.shown,
                         judgement.rate.runs);
-  text += blame(judgement.wrong);
-  if (judgement.verdict != Verdict::Undefined)
+  text += judgement.isOfCompiling ? "" : blame(judgement.wrong);
+  if (judgement.verdict != Verdict::Undefined && !judgement.isOfCompiling)
     text += fmt::format("Validity: {}.\n", nameOf(judgement.validity));
   for (const Note& note : judgement.notes)
     text += fmt::format("note: {}\n", note.text);

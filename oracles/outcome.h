@@ -49,9 +49,10 @@ struct Outcome {
 
   std::optional<Device> device;  ///< Where it ran, if it did.
   Seconds time{};
-  std::optional<bool> emits;  ///< Whether its PTX has the pattern, if that is all that is asked.
-  Reads reads;                ///< Of a program.
-  bool repeatable = false;    ///< Whether running the same image again must give the same.
+  std::optional<bool>
+      emits;    ///< Whether its PTX or its messages have the pattern, if that is all that is asked.
+  Reads reads;  ///< Of a program.
+  bool repeatable = false;  ///< Whether running the same image again must give the same.
 
   /// Those that a program has.
   static auto fields(auto& self) {

@@ -71,7 +71,8 @@ Case CaseReader::read() {
   }
   for (const Source& source : result.sources)
     setup_.invocation.files.erase(source.path);
-  readSide(root, setup_.good);
+  if (root.find("good") || !root.find("bad"))
+    readSide(root, setup_.good);
   readSide(root, setup_.bad);
   if (const auto symptom = root.find("symptom"))
     readSymptom(*symptom, result);
@@ -195,7 +196,8 @@ Expected CaseReader::readExpected(const Field& field) {
 }
 
 void CaseReader::readSymptom(const Field& table, const Case& subject) {
-  table.allowOnly({"rtol", "atol", "ulps", "emits", "ignore_files", "ignore_lines"});
+  table.allowOnly({"rtol", "atol", "ulps", "emits", "message", "compile_time_limit", "ignore_files",
+                   "ignore_lines"});
   if (const auto relative = table.find("rtol"))
     setup_.tolerance.relative = relative->nonNegative();
   if (const auto absolute = table.find("atol"))
@@ -206,6 +208,14 @@ void CaseReader::readSymptom(const Field& table, const Case& subject) {
     setup_.emits = emits->string();
     setup_.patternOrigin = emits->origin();
   }
+  if (const auto message = table.find("message")) {
+    if (message->string().empty() || !setup_.emits.empty())
+      message->fail("'message' takes a pattern, and cannot stand beside 'emits'");
+    setup_.message = message->string();
+    setup_.patternOrigin = message->origin();
+  }
+  if (const auto limit = table.find("compile_time_limit"))
+    setup_.compileTimeLimit = limit->nonNegative();
   for (const auto& [key, patterns] :
        {std::pair("ignore_files", &setup_.ignoredFiles), {"ignore_lines", &setup_.ignoredLines}}) {
     const std::optional<Field> list = table.find(key);
@@ -218,8 +228,9 @@ void CaseReader::readSymptom(const Field& table, const Case& subject) {
   // A result of 0.1.0 kept its tolerance when it lost its floats.
   if (setup_.tolerance == Tolerance() || fs::exists(setup_.folder / "result.json"))
     return;
-  if (!setup_.emits.empty())
-    table.fail("with 'emits' nothing runs, so a tolerance cannot apply; remove one of them");
+  if (!setup_.emits.empty() || !setup_.message.empty())
+    table.fail(
+        "with 'emits' or 'message' nothing runs, so a tolerance cannot apply; remove one of them");
   if (subject.hasNoFloats())
     table.fail(
         "a tolerance applies to buffers of floats, and the launch has none; give a buffer its "

@@ -85,7 +85,8 @@ void applyFlag(toml::table& root, const CaseFlag& flag, const std::vector<std::s
     else if (key == "grid" || key == "block")
       std::ranges::for_each(llvm::SmallVector<llvm::StringRef>(llvm::split(text, ',')),
                             [&](llvm::StringRef part) { append(values, part); });
-    else if (key == "shared" || key == "rtol" || key == "atol" || key == "ulps")
+    else if (key == "shared" || key == "rtol" || key == "atol" || key == "ulps" ||
+             key == "compile_time_limit")
       append(values, text);
     else
       values.push_back(text);
@@ -139,6 +140,10 @@ const std::vector<CaseFlag>& caseFlags() {
        "a pattern for files of a program that are not compared"},
       {"ignore-line", "symptom", "ignore_lines",
        "a regular expression for lines that are not compared"},
+      {"message", "symptom", "message",
+       "the symptom is this pattern in what the bad side's compiler prints"},
+      {"compile-time-limit", "symptom", "compile_time_limit",
+       "seconds after which the bad side's compiler hangs (default: from the good side's time)"},
       {"emits", "symptom", "emits", "the symptom is this pattern in the bad side's PTX"}};
   return flags;
 }
@@ -175,7 +180,8 @@ CaseTable::CaseTable(const CaseFlags& flags) {
       folder = fs::current_path();
   }
   for (const CaseFlag& flag : caseFlags())
-    if (const auto given = flags.values.find(flag.name); given != flags.values.end())
+    if (const auto given = flags.values.find(flag.name);
+        given != flags.values.end() && (given->first != "executable" || root.contains("good")))
       applyFlag(root, flag, given->second);
   if (isBuilt)
     applyFlag(root, {"executable", "bad", "executable"}, flags.values.at("executable"));

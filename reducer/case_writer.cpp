@@ -178,6 +178,10 @@ std::string describeSymptom(const Case& of) {
     text += fmt::format("ignore_files = {}\n", listOf(setup.ignoredFiles));
   if (!setup.ignoredLines.empty())
     text += fmt::format("ignore_lines = {}\n", listOf(setup.ignoredLines));
+  if (!setup.message.empty())
+    text += fmt::format("message = {}\n", quote(setup.message));
+  if (setup.compileTimeLimit > 0)
+    text += fmt::format("compile_time_limit = {}\n", setup.compileTimeLimit);
   if (!setup.emits.empty())
     text += fmt::format("emits = {}\n", quote(setup.emits));
   return text.empty() ? text : "\n[symptom]\n" + text;
@@ -258,7 +262,8 @@ Files filesOf(const Case& of) {
     text += describe(*of.launch, layout.files);
   text += describeProgram(of, identity);
   for (const Side* side : {&layout.good, &layout.bad})
-    text += describe(*side, identity, layout.files);
+    if (side == &layout.bad || !setup.lacksGoodSide())
+      text += describe(*side, identity, layout.files);
   layout.files["case.toml"] = {Blob(text + describeSymptom(of))};
   return std::move(layout.files);
 }

@@ -1,1 +1,1 @@
-add_folder(report oracles)
+add_folder(report oracles passes)

@@ -45,7 +45,7 @@ class Harness {
 
   virtual Build build(const Case& candidate, const Side& side, const Attempt& attempt,
                       const std::stop_token& stop) {
-    return compiler_.build(
+    return compiler_->build(
         candidate, side,
         {attempt.limits.compile, attempt.fresh, attempt.shortCuts != ShortCuts::None}, stop);
   }
@@ -54,8 +54,11 @@ class Harness {
   virtual Outcome run(const Case& candidate, const Side& side, const Attempt& attempt,
                       const std::stop_token& stop) = 0;
 
+ protected:
+  void shareBuildsWith(const Harness& other) { compiler_ = other.compiler_; }
+
  private:
-  Compiler compiler_;
+  std::shared_ptr<Compiler> compiler_ = std::make_shared<Compiler>();
 };
 
 }  // namespace gpu_reduce

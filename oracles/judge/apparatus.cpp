@@ -25,9 +25,12 @@ Made* install(std::unique_ptr<Harness>& harness, Arguments&&... arguments) {
 Apparatus::Apparatus(const Case& original, Comparison& comparison, const JudgeOptions& options) {
   const std::shared_ptr<gpu::Pool>& gpus = options.gpus;
   const Setup& setup = *original.setup;
-  if (!original.launch && original.sources[0].is(Lang::Ptx))
-    throw Error("{} needs a launch; add a [launch] table, or --block and --arg",
-                original.sources[0].path);
+  // Without a launch, a kernel can only be compiled.
+  const bool lacksLaunch = !original.launch && original.sources[0].is(Lang::Ptx);
+  if (lacksLaunch || setup.lacksGoodSide() || !setup.message.empty()) {
+    runNothing(original);
+    return;
+  }
 
   KernelHarness* kernels = nullptr;
   if (!setup.emits.empty())
@@ -58,6 +61,16 @@ Apparatus::Apparatus(const Case& original, Comparison& comparison, const JudgeOp
     guards.push_back(std::make_unique<PromiseGuard>());
   guards.push_back(std::make_unique<ConstructGuard>());
   guards.push_back(std::make_unique<FlagGuard>());
+}
+
+void Apparatus::runNothing(const Case& original) {
+  runsNothing = true;
+  guards.clear();
+  // It builds other things than the side's line says.
+  if (standIn && original.setup->bad.run == Device::Interpreter)
+    return;
+  harness = std::make_unique<BuildHarness>(original, harness.get());
+  standIn = nullptr;
 }
 
 }  // namespace gpu_reduce

@@ -10,6 +10,10 @@ struct Apparatus {
   /// Throws an Error if the case cannot run as it says.
   Apparatus(const Case& original, Comparison& comparison, const JudgeOptions& options);
 
+  /// For a compiler that has crashed, which is a bug whatever the program would do.
+  void runNothing(const Case& original);
+
+  bool runsNothing = false;
   CheckedBuilder builder;
   ProgramReference programReference{builder};
   std::unique_ptr<Harness> harness;

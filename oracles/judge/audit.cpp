@@ -58,8 +58,7 @@ std::optional<bool> isCuredBy(std::optional<Side> (*change)(Side), const Judge& 
 bool Audit::keepsWorkarounds(const Judge& result, const std::stop_token& stop) const {
   const Judgement& judgement = original_->judgementOnOriginal();
   if (judgement.verdict != Verdict::Mismatch || judgement.rate.flaky() ||
-      judgement.suspect == Wrong::Good ||
-      result.trialOfOriginal().bad.ending == Outcome::Ending::Crashed)
+      judgement.suspect == Wrong::Good || judgement.isOfCompiling)
     return true;
   return llvm::none_of(std::array{unoptimised, onHost}, [&](auto change) {
     return isCuredBy(change, result, stop) == false && isCuredBy(change, *original_, stop) == true;
@@ -69,6 +68,8 @@ bool Audit::keepsWorkarounds(const Judge& result, const std::stop_token& stop) c
 std::unique_ptr<Judge> Audit::pass(const Case& result, const std::stop_token& stop) const {
   auto judge = std::make_unique<Judge>(result, options_);
   const bool passes = showsSameBug(original_->judgementOnOriginal(), judge->judge(stop)) &&
+                      original_->judgementOnOriginal().isOfCompiling ==
+                          judge->judgementOnOriginal().isOfCompiling &&
                       keepsWorkarounds(*judge, stop);
   return passes ? std::move(judge) : nullptr;
 }

@@ -2,6 +2,13 @@
 
 namespace gpu_reduce {
 
+Experiment Experiment::with(std::vector<Source> sources, ShortCuts shortCuts) const {
+  Experiment varied = *this;
+  varied.examination_.subject.sources = std::move(sources);
+  varied.attempt_.shortCuts = shortCuts;
+  return varied;
+}
+
 Build Experiment::build(const Side& side) const {
   return harness_.build(subject(), side, attempt_, stop_);
 }
@@ -36,11 +43,21 @@ Trial Experiment::trialOf(Outcome good, Outcome bad) const {
   return trial;
 }
 
+/// Each test that a candidate passes takes that long, so the limit falls with the good side's time.
+Outcome Experiment::buildWithin(double slowdown) const {
+  const Build good = build(subject().setup->good);
+  Attempt hurried = attempt_;
+  hurried.limits.compile = std::min(limits().compile, Seconds(1) + slowdown * good.time);
+  return good.failure ? Outcome() : harness_.run(subject(), subject().setup->bad, hurried, stop_);
+}
+
 std::optional<Trial> Experiment::attempt(const Standard& standard, bool fresh, bool trusts) const {
   const Setup& setup = *subject().setup;
   const std::optional<Outcome>& expected = examination_.expected;
   const Wrong wrong = trusts && expected ? standard.wrong : Wrong::Unknown;
-  Outcome bad = wrong == Wrong::Good ? *expected : run(setup.bad, fresh);
+  Outcome bad = wrong == Wrong::Good    ? *expected
+                : standard.slowdown > 0 ? buildWithin(standard.slowdown)
+                                        : run(setup.bad, fresh);
   if (!standard.symptom.endsAlike(bad))
     return std::nullopt;
   Outcome good = wrong == Wrong::Bad                      ? *expected

@@ -17,6 +17,8 @@ struct Standard {
   bool onGpu = false;  ///< Whether the bad side runs there.
   unsigned runs = 1;   ///< In which to look for the symptom.
   Attempt attempt;
+  /// If the bad side's compiler hangs: how many times as long as the good side's it must take.
+  double slowdown = 0;
 };
 
 /// Its functions may be called from many threads at once.
@@ -38,6 +40,9 @@ class Experiment {
   const Limits& limits() const { return attempt_.limits; }
   const std::stop_token& stop() const { return stop_; }
 
+  /// With other texts of the sources, whose results should be the same.
+  Experiment with(std::vector<Source> sources, ShortCuts shortCuts) const;
+
   /// The side may be any variant of the case's own.
   Build build(const Side& side) const;
   Outcome run(const Side& side, bool fresh) const;
@@ -55,6 +60,7 @@ class Experiment {
   std::pair<Trial, Rate> sample(const Standard& standard, unsigned runs) const;
 
  private:
+  Outcome buildWithin(double slowdown) const;
   std::optional<Trial> attempt(const Standard& standard, bool fresh, bool trusts) const;
 
   Harness& harness_;

@@ -6,9 +6,12 @@
 
 #include <future>
 
+#include "oracles/execution/build_harness.h"
 #include "oracles/judge/apparatus.h"
+#include "oracles/judge/first_builds.h"
 #include "oracles/judge/measurement.h"
 #include "oracles/judge/tracing.h"
+#include "oracles/toolchain/crash.h"
 #include "oracles/toolchain/dialect.h"
 #include "oracles/toolchain/intake.h"
 #include "support/error.h"
@@ -164,6 +167,12 @@ Judgement Judge::judgementOn(const Examination& examination, const Trial& trial,
   }
   if (rate.runs == 0)
     return judgement;
+  if (apparatus_->runsNothing) {
+    judgement.wrong = judgement.suspect =
+        trial.bad.ending == Ending::Crashed ? Wrong::Bad : Wrong::Unknown;
+    judgement.isOfCompiling = true;
+    return judgement;
+  }
   const Case& subject = examination.subject;
   // The reference is the program of one side only.
   judgement.suspect =
@@ -192,35 +201,86 @@ Judgement Judge::judgementOn(const Examination& examination, const Trial& trial,
   return judgement;
 }
 
-Judgement Judge::judge(const std::stop_token& stop) {
+FirstBuilds Judge::buildAndExamine(const std::stop_token& stop) {
   const Case original = examination_.subject;
-  const auto buildSoon = [&](const Side& side) {
-    return std::async(std::launch::async,
-                      [&] { return apparatus_->harness->build(original, side, {}, stop); });
-  };
-  std::future<Build> good = buildSoon(original.setup->good), bad = buildSoon(original.setup->bad);
-  for (const auto& guard : apparatus_->guards)
-    guard->calibrate(examination_, stop);
-  const Build goodBuild = good.get();
-  requireBuilds(goodBuild, bad.get());
+  std::stop_source needless;
+  const std::stop_callback onStop(stop, [&] { needless.request_stop(); });
+  std::future<FirstBuilds> soon = std::async(std::launch::async, [&] {
+    FirstBuilds builds = buildBothSides(original, *apparatus_->harness, stop);
+    if (builds.crashes() && original.setup->emits.empty())
+      needless.request_stop();
+    return builds;
+  });
+  std::exception_ptr trouble;
+  try {
+    for (const auto& guard : apparatus_->guards)
+      guard->calibrate(examination_, needless.get_token());
+  } catch (...) {
+    trouble = std::current_exception();
+  }
+  FirstBuilds builds = soon.get();
+  throwIfStopped(stop);
+  if (builds.crashes() && original.setup->emits.empty()) {
+    apparatus_->runNothing(original);
+    examination_ = {original};
+    builds.good = apparatus_->harness->build(original, original.setup->good, {}, stop);
+  } else if (trouble) {
+    std::rethrow_exception(trouble);
+  }
+  return builds;
+}
+
+Judgement Judge::judge(const std::stop_token& stop) {
+  const FirstBuilds builds = buildAndExamine(stop);
+  requireBuilds(builds);
 
   // Candidates are not tried for what only experiments with the sides bring out.
   holdTo(examination_, standard_);
-  if (!examination_.finding || options_.allowUndefined)
+  if (builds.hangs())
+    holdToHang(builds);
+  else if (!examination_.finding || options_.allowUndefined)
     compareSides(stop);
   latestExpected_ = examination_.expected;
   return latest_ = judgement_ = judgementOn(examination_, trial_, judgement_.rate);
 }
 
-void Judge::requireBuilds(const Build& good, const Build& bad) {
-  const Setup& setup = *examination_.subject.setup;
+void Judge::requireBuilds(const FirstBuilds& builds) {
+  const auto& [good, bad, limit] = builds;
+  const Case& original = examination_.subject;
+  const Setup& setup = *original.setup;
   if (good.failure)
     refuse(setup.good, *good.failure);
-  if (bad.failure && bad.failure->ending == Ending::Rejected)
-    refuse(setup.bad, *bad.failure);
-  const Seconds time = good.time + (bad.failure && bad.time >= kOriginalsLimit ? 0s : bad.time);
-  standard_.attempt.limits.compile = 10s + 10 * time;
-  limits_.compile = 30s + 10 * time;
+  if (bad.failure && !builds.crashes())
+    throw Error(
+        "{}: the bad side {}\nCorrect the source, or that side's command. If this message is the "
+        "bug, add --message {}",
+        setup.bad.origin, describeEnding(*bad.failure),
+        joinCommandLine({patternOfComplaint(bad.failure->details)}));
+  if (apparatus_->runsNothing && !builds.crashes() && setup.message.empty()) {
+    if (setup.lacksGoodSide())
+      throw Error(
+          "{}: the bad side compiles, and there is no good side to compare its results with; add "
+          "[good] with compile = \"COMMAND\", or --good COMMAND. To take PTX as it is, give "
+          "--good-run gpu or --good-run interpreter",
+          setup.bad.origin);
+    throw Error("{} needs a launch; add a [launch] table, or --block and --arg",
+                original.sources[0].path);
+  }
+  standard_.attempt.limits.compile = 10s + 10 * (good.time + bad.time);
+  limits_.compile = 30s + 10 * (good.time + bad.time);
+}
+
+void Judge::holdToHang(const FirstBuilds& builds) {
+  constexpr double kLeastSlowdown = 4;
+  const Setup& setup = *examination_.subject.setup;
+  trial_ = {{}, *builds.bad.failure, {.endings = true}};
+  judgement_.rate = {1, 1};
+  standard_.symptom = Symptom(trial_);
+  limits_.compile = builds.limit;
+  const bool isGiven = setup.compileTimeLimit > 0;
+  standard_.attempt.limits.compile = setup.good.compile.empty() && !isGiven ? 10s : builds.limit;
+  if (!setup.good.compile.empty())
+    standard_.slowdown = isGiven ? builds.limit / builds.good.time : kLeastSlowdown;
 }
 
 Outcome Judge::runOnce(const Side& side, const std::stop_token& stop) {
@@ -250,8 +310,7 @@ void Judge::compareSides(const std::stop_token& stop) {
   if (examination_.expected && examination_.steps > 0)
     limits_.steps = (1 << 26) + 50 * examination_.steps;
   Sides sides{*apparatus_->harness, comparison_, {limits_}, good};
-  for (const auto& guard :
-       crashes ? std::span<std::unique_ptr<Guard>>() : std::span(apparatus_->guards))
+  for (const auto& guard : apparatus_->guards)
     guard->calibrateOnGoodSide(examination_, sides, stop);
   holdTo(examination_, standard_);
   if (!examination_.obstacle.empty())
@@ -263,7 +322,7 @@ void Judge::compareSides(const std::stop_token& stop) {
         "given.",
         setup.good.origin, describeEnding(good));
 
-  if (!isKernel && !crashes && !examination_.expected && !setup.good.expected)
+  if (!isKernel && !apparatus_->runsNothing && !examination_.expected && !setup.good.expected)
     learnTimers(good, stop);
   const Outcome bad = runOnce(setup.bad, stop);
   const Measurement measured = measure(experimentOnOriginal(stop), comparison_, good, bad);
@@ -299,7 +358,7 @@ void Judge::compareSides(const std::stop_token& stop) {
     sides.attempt = standard_.attempt;
   const size_t earlyNotes = examination_.notes.size();
   for (const auto& guard : apparatus_->guards)
-    if (standard_.symptom && !crashes)
+    if (standard_.symptom)
       guard->calibrateOnMismatch(examination_, sides, stop);
   llvm::copy_if(llvm::drop_begin(examination_.notes, earlyNotes), std::back_inserter(lateDoubts_),
                 [](const Note& note) { return !note.rule.empty(); });
@@ -378,7 +437,7 @@ bool Judge::confirm(const Case& candidate, const std::stop_token& stop) {
   if (experiment.build(goodSide).failure)
     return false;
 
-  const bool runs = standard.symptom && trial_.bad.ending != Ending::Crashed;
+  const bool runs = standard.symptom && !apparatus_->runsNothing;
   const auto outcomeOf = [&](const Side& side) {
     return runs ? experiment.run(side, /*fresh=*/false) : Outcome();
   };
@@ -462,8 +521,7 @@ Reads Judge::filesReadBy(const Case& candidate, const std::stop_token& stop) {
   Reads reads;
   if (!Site(candidate).isWatched)
     return reads;
-  const bool runs =
-      !candidate.launch && trial_.bad.ending != Ending::Crashed && judgement_.rate.runs > 0;
+  const bool runs = !candidate.launch && !apparatus_->runsNothing && judgement_.rate.runs > 0;
   for (const Side* side : {&candidate.setup->good, &candidate.setup->bad}) {
     reads += apparatus_->harness->build(candidate, *side, {limits_}, stop).reads;
     if (runs)
@@ -477,7 +535,8 @@ StandInHarness* Judge::standIn() const {
 }
 
 Trace Judge::trace(const Case& current, const std::stop_token& stop) {
-  return traceOf(current, *apparatus_, comparison_, standard(), stop);
+  return apparatus_->runsNothing ? Trace()
+                                 : traceOf(current, *apparatus_, comparison_, standard(), stop);
 }
 
 Case Judge::standingAlone(const Case& confirmed) const {

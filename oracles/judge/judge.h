@@ -26,6 +26,7 @@ struct JudgeOptions {
 Case takeIn(const Case& stated, const JudgeOptions& options, const std::stop_token& stop);
 
 struct Apparatus;
+struct FirstBuilds;
 class StandInHarness;
 
 /// It owns the sides, the time limits, the comparison, and what a candidate must keep. A harness
@@ -75,7 +76,9 @@ class Judge final : public Oracle {
   Standard standard() const;
   Experiment experimentOn(Examination examination, const Attempt& attempt,
                           const std::stop_token& stop) const;
-  void requireBuilds(const Build& good, const Build& bad);
+  FirstBuilds buildAndExamine(const std::stop_token& stop);
+  void requireBuilds(const FirstBuilds& builds);
+  void holdToHang(const FirstBuilds& builds);
   void compareSides(const std::stop_token& stop);
   void learnTimers(const Outcome& good, const std::stop_token& stop);
   void requireComparable(const Trial& trial) const;

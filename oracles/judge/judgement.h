@@ -34,6 +34,7 @@ struct Judgement {
   uint32_t line = 0;
   std::vector<Source> corrected;  ///< See Finding.
 
+  bool isOfCompiling = false;  ///< If so, nothing was run, and nothing needs to be checked.
   Rate rate;
   Difference difference;  ///< With the good side's values as the expected ones.
   std::string goodOutput, badOutput;

@@ -31,7 +31,9 @@ std::string Trial::describe() const {
       return difference.files.empty() ? "the sides print different text"
                                       : fmt::format("the sides differ in what they write to {}",
                                                     fmt::join(difference.files, ", "));
-    case Kind::Pattern: return "the bad side's PTX has the pattern, and the good side's has not";
+    case Kind::Pattern:
+      return bad.details.empty() ? "the bad side's PTX has the pattern, and the good side's has not"
+                                 : "the bad side's compiler prints the message\n" + bad.details;
     case Kind::Status:
       return fmt::format("the good side exits with {}, and the bad side with {}", good.status,
                          bad.status);

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <re2/re2.h>
 
 #include "oracles/toolchain/crash.h"
 #include "oracles/toolchain/long_wait.h"
@@ -25,7 +26,8 @@ Outcome failureOf(const PrivateTree& tree, const StepRunner::Result& result,
           : (finished.errors + finished.output).substr(0, kComplaintLimit);
   const std::optional<std::string> crash = crashSignature(finished);
   return {.ending = crash ? Outcome::Ending::Crashed : Outcome::Ending::Rejected,
-          .cause = crash.value_or("it does not compile"),
+          .cause = crash.value_or(finished.succeeded() ? std::string(kWritesNothing)
+                                                       : "it does not compile"),
           .details = tree.withoutCopies(fmt::format("$ {}\n{}", joinCommandLine(result.words),
                                                     llvm::StringRef(complaint).rtrim().str()))};
 }
@@ -70,6 +72,15 @@ Words pathsOf(const std::vector<Source>& sources) {
 /// GCC itself compiles one unit at a time, so for it that is no short cut.
 bool isGcc(const Words& command) { return kindOfProgram(command[0]) == Family::Kind::Gcc; }
 
+bool makesOnlyKernels(const Case& candidate, const Side& side) {
+  const auto endsInKernels = [](const std::string& word) {
+    return word == "-cubin" || word == "-ptx";
+  };
+  return candidate.sources[0].is(Lang::Cuda) &&
+         (candidate.launch || (!side.compile.empty() &&
+                               llvm::any_of(splitCommandLine(side.compile[0]), endsInKernels)));
+}
+
 Step stepFor(const Words& words, Goal goal, const Words& inputs) {
   const std::string output = fs::path(inputs[0]).filename().native() + ".out";
   Step step{.words = completeCommand(words, goal, inputs, output), .output = output};
@@ -84,8 +95,9 @@ Step stepFor(const Words& words, Goal goal, const Words& inputs) {
 Build buildFrom(const PrivateTree& tree, const StepRunner::Result& result,
                 const std::string& output) {
   requireRoom(tree.top(), result.finished);
-  Build build{
-      .log = Blob(result.finished.errors), .reads = result.reads, .time = result.finished.time};
+  Build build{.log = Blob(result.finished.errors + result.finished.output),
+              .reads = result.reads,
+              .time = result.finished.time};
   if (!result.finished.succeeded() || !fs::is_regular_file(tree.working() / output)) {
     build.failure = failureOf(tree, result, output);
     return build;
@@ -238,7 +250,9 @@ Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildO
     if (!source.kind->isHeader)
       source.path = harmless(source.path);
 
-  const bool cutsNvcc = options.shortCuts && goal == Goal::Kernel && first.is(Lang::Cuda);
+  // The short cuts would not print what nvcc does.
+  const bool cutsNvcc =
+      options.shortCuts && makesOnlyKernels(candidate, side) && candidate.setup->message.empty();
   for (const Words& words : commandsOf(candidate, side, cutsNvcc, stop)) {
     std::optional<Build> next;
     if (cutsNvcc && isNvcc(words) && stage.sources.size() == 1)
@@ -248,6 +262,8 @@ Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildO
     if (!next || (next->failure && next->failure->ending == Outcome::Ending::Rejected))
       next = runCommand(stage, words, goal, options, stop);
     next->time += build.time;
+    if (build.log.size() > 0)
+      next->log = Blob(std::string(build.log.view()).append(next->log.view()));
     next->reads += build.reads;
     next->ptx = next->ptx ? next->ptx : build.ptx;
     build = std::move(*next);
@@ -292,6 +308,8 @@ Build Compiler::build(const Case& candidate, const Side& side, const BuildOption
   return isBuild(side) ? buildProject(candidate, side, options, stop)
                        : buildChain(candidate, side, options, stop);
 } catch (const Error& error) {
+  if (std::string release; RE2::PartialMatch(error.what(), R"(\w@(\d+\.\d+))", &release))
+    throw Error("{}: {}; get it with 'gpu-reduce releases {}'", side.origin, error.what(), release);
   throw Error("{}: {}; install the {} side's compiler, or give its full path", side.origin,
               error.what(), side.name);
 }
@@ -314,7 +332,7 @@ bool hasShortCuts(const Case& candidate) {
       return side.watched && !side.watched->lines.empty();
     return llvm::any_of(side.compile, [&](const std::string& line) {
       const Words words = splitCommandLine(line);
-      return candidate.launch
+      return candidate.launch || makesOnlyKernels(candidate, side)
                  ? isNvcc(words)
                  : !isGcc(words) && separately(stepFor(words, Goal::Program, inputs)).size() > 1;
     });

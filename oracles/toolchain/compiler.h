@@ -8,13 +8,16 @@
 
 namespace gpu_reduce {
 
+/// The cause of the failure of a command that has succeeded.
+constexpr std::string_view kWritesNothing = "it builds nothing";
+
 struct Build {
   std::optional<Outcome> failure;  ///< Crashed or Rejected.
   Blob image;
   Format format = Format::Other;
   std::optional<Blob> ptx;  ///< The last PTX on the way to the image.
   Files libraries;  ///< The shared ones that a user's build has made for the image, by name.
-  Blob log;         ///< What the last command wrote to stderr.
+  Blob log;         ///< What the commands have printed.
   Reads reads;
   Seconds time{};
 };

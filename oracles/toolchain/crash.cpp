@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kCrashLines[] = {
     R"(Assertion\b.*failed|UNREACHABLE executed|LLVM ERROR|error in backend)",
     "(?i:internal (?:compiler )?error|terminate called)",
-    "died due to signal|failed due to signal|Segmentation fault|core dumped",
+    "died due to signal|TERMINATED by signal|failed due to signal|Segmentation fault|core dumped",
     "PLEASE submit a bug report",
 };
 
@@ -30,11 +30,22 @@ std::string withoutAccidents(std::string line) {
 
 }  // namespace
 
+std::string patternOfComplaint(const std::string& complaint) {
+  static const RE2 first(R"((?m)^[^$].*?((?i:error|fatal)\b.*|-[SF]-\d+-.*)$)", RE2::Latin1);
+  static const RE2 words(R"([A-Za-z][A-Za-z ]{10,58}[a-z])");
+  std::string line;
+  RE2::PartialMatch(complaint, first, &line);
+  // The first run of plain words has no names, lines or paths in it.
+  re2::StringPiece found;
+  return words.Match(line, 0, line.size(), RE2::UNANCHORED, &found, 1) ? std::string(found)
+                                                                       : "error";
+}
+
 std::string patternOfCrashes() { return fmt::format("{}", fmt::join(kCrashLines, "|")); }
 
 std::optional<std::string> crashSignature(const Finished& compiler) {
   if (compiler.timedOut)
-    return "it does not finish";
+    return std::string(kCompilerHangs);
   if (compiler.succeeded())
     return std::nullopt;
 

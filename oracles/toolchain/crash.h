@@ -15,4 +15,10 @@ std::optional<std::string> crashSignature(const Finished& compiler);
 /// Matches a line by which a compiler says that it has crashed.
 std::string patternOfCrashes();
 
+/// The signature of a compiler that runs out of time.
+constexpr std::string_view kCompilerHangs = "it does not finish";
+
+/// One for --message, from what a compiler has said as it refused a source.
+std::string patternOfComplaint(const std::string& complaint);
+
 }  // namespace gpu_reduce

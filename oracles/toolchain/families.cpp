@@ -56,9 +56,9 @@ const std::vector<Family>& families() {
 }
 
 const Family* familyOf(std::string_view program) {
-  // x86_64-linux-gnu-gcc-12, ptxas_12.8, ptxas-blackwell, flang-new, but not clang-tidy-wrapper.sh
+  // x86_64-linux-gnu-gcc-12, ptxas@12.8, ptxas-blackwell, flang-new, but not clang-tidy-wrapper.sh
   const std::string name = std::filesystem::path(program).filename();
-  llvm::StringRef stem = llvm::StringRef(name).rtrim("0123456789._-");
+  llvm::StringRef stem = llvm::StringRef(name).rtrim("0123456789._-@");
   for (const llvm::StringRef variant : {"-new", "-blackwell", "-trunk", "-cuda", "-cu", "-v"})
     stem.consume_back(variant);
   if (stem.contains("-gnu-") || stem.contains("-linux-"))

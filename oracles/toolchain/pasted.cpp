@@ -84,7 +84,9 @@ class Anchor {
       return part.role == Role::Input && (part.value == input || isSource(part.value));
     };
     // -c came with the line of one file, and a side is to end in something that runs.
-    const bool losesStop = isLast && (subject_.launch || llvm::any_of(given.parts, isOurs));
+    const bool runs = !setup_.lacksGoodSide() && setup_.message.empty();
+    const bool losesStop =
+        isLast && (subject_.launch || (runs && llvm::any_of(given.parts, isOurs)));
     CompilerLine line = given;
     line.parts.clear();
     for (const Part& part : given.parts) {

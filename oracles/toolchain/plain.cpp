@@ -164,6 +164,36 @@ std::optional<Case> forOneGpu(const Case& subject) {
   });
 }
 
+std::vector<Case> stoppingEarlier(const Case& subject) {
+  using enum Family::Kind;
+  const std::map<Family::Kind, Words> stages[] = {
+      {{Nvcc, {"-ptx"}},
+       {Clang, subject.has(Lang::Cuda) ? Words{"--cuda-device-only", "-S"} : Words{"-c"}}},
+      {{Nvcc, {"-cubin"}}},
+      {{Nvcc, {"-c"}}, {Clang, {"-c"}}, {Gcc, {"-c"}}, {Flang, {"-c"}}, {Nvhpc, {"-c"}}}};
+  std::vector<Case> cases;
+  for (const auto& flags : stages) {
+    const auto stopped = [&](CompilerLine line, const Side& side) {
+      const Family* family = familyOf(line.program());
+      const Words words = line.words();
+      const auto isThere = [&](const std::string& flag) { return llvm::is_contained(words, flag); };
+      if (!family || !flags.contains(family->kind) || side.compile.size() > 1 ||
+          llvm::any_of(family->outputFlags, isThere) || isThere("-cubin") || isThere("-S") ||
+          llvm::all_of(flags.at(family->kind), isThere))
+        return line;
+      line = line.without({Role::Stop, Role::Link});
+      line.parts.push_back({.words = flags.at(family->kind)});
+      return line;
+    };
+    if (std::optional<Case> changed =
+            subject.launch || llvm::count_if(subject.sources, std::mem_fn(&Source::isUnit)) > 1
+                ? std::nullopt
+                : withLines(subject, stopped))
+      cases.push_back(std::move(*changed));
+  }
+  return cases;
+}
+
 std::optional<Case> withoutWrappers(const Case& subject) {
   return withLines(subject, [](CompilerLine line, const Side& side) {
     if (kindOfProgram(line.program()) == Family::Kind::Wrapper && !side.drivers.empty())

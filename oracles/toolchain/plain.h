@@ -17,6 +17,9 @@ std::optional<Case> withoutBuilds(const Case& project, const std::string& lead, 
 /// The likeliest first. None unless a side is a build, and all that are were watched.
 std::vector<Case> withoutBuilds(const Case& project);
 
+/// For a compiler that fails: lines that stop earlier, and so cost less. The earliest come first.
+std::vector<Case> stoppingEarlier(const Case& subject);
+
 // Each of these gives nothing if it would change nothing.
 
 std::optional<Case> forOneGpu(const Case& subject);

@@ -15,7 +15,7 @@ using Role = CompilerLine::Role;
 bool isRemovable(const CompilerLine::Part& part) {
   // Without the last, a program may be undefined in a way that no guard sees.
   static const RE2 kept(
-      R"(.*\{(in|out)\}.*|--?ptx|-fopen(acc|mp)|-foffload=.*|-(acc|mp)(=.*)?|-gpu=cc\d+|-fno-strict-aliasing)",
+      R"(.*\{(in|out)\}.*|--?ptx|--?cubin|-fopen(acc|mp)|-foffload=.*|-(acc|mp)(=.*)?|-gpu=cc\d+|-fno-strict-aliasing)",
       RE2::Latin1);
   return !llvm::is_contained({Role::Program, Role::Output, Role::Stop, Role::Level, Role::Target},
                              part.role) &&

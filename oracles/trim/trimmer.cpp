@@ -62,6 +62,23 @@ Case Trimmer::plainest(Case current, const std::stop_token& stop) const {
   return current;
 }
 
+Case Trimmer::cheapestToBuild(Case current, const std::stop_token& stop) const {
+  const std::string& complaint = judge_.trialOfOriginal().bad.details;
+  Case alone = current;
+  std::erase_if(alone.sources, [&](const Source& source) {
+    return source.isUnit() && source.isCFamily() &&
+           complaint.find(fs::path(source.path).filename(), complaint.find('\n')) ==
+               std::string::npos;
+  });
+  if (!alone.sources.empty() && alone.sources.size() < current.sources.size() &&
+      accepts(alone, stop))
+    current = alone;
+  for (const Case& candidate : stoppingEarlier(current))
+    if (Case stopped = withNewCommands(candidate, stop); accepts(stopped, stop))
+      return stopped;
+  return current;
+}
+
 /// All at once, then halves, and so on. The groups of a round are tested side by side.
 void Trimmer::removeItems(Case& current, const std::stop_token& stop) const {
   const auto isNeedless = [&](const Items& group) {

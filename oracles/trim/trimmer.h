@@ -24,6 +24,9 @@ class Trimmer {
 
   /// With one plain command in place of a build, and for one GPU.
   Case plainest(Case current, const std::stop_token& stop) const;
+  /// For a compiler that fails: with only the unit that it fails on, and without its later stages.
+  Case cheapestToBuild(Case current, const std::stop_token& stop) const;
+
   /// Without the wrappers, flags, variables, arguments, files and long names that it does not need.
   /// If stopped, it returns what it has.
   Case withoutNeedless(Case current, const std::stop_token& stop) const;

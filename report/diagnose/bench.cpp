@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <re2/re2.h>
 
+#include "oracles/execution/build_harness.h"
 #include "oracles/toolchain/nvcc.h"
 #include "support/error.h"
 
@@ -31,6 +32,7 @@ Bench::Bench(const Judge& judge, Wrong wrong, const std::stop_token& stop)
       actual_(swapped_ ? judge.trialOfOriginal().good : judge.trialOfOriginal().bad),
       authority_(control_.expected ? Authority::Stated : Authority::Control),
       failure_(!subject().setup->emits.empty()     ? Failure::Pattern
+               : !subject().setup->message.empty() ? Failure::Message
                : actual_.ending == Ending::Crashed ? Failure::Crash
                                                    : Failure::Results) {
   if (suspect_.expected && !subject().has(Lang::Cuda) && subject().launch)
@@ -38,7 +40,7 @@ Bench::Bench(const Judge& judge, Wrong wrong, const std::stop_token& stop)
   if (suspect_.expected)
     throw Error("{}: the expected values are the wrong ones, so there is no compiler to report",
                 suspect_.origin);
-  if (!subject().launch)
+  if (!subject().launch || failure_ == Failure::Message)
     return;
   suspect_ = withAllStages(suspect_, stop);
   control_ = withAllStages(control_, stop);
@@ -51,7 +53,7 @@ Bench::Bench(const Judge& judge, Wrong wrong, const std::stop_token& stop)
 }
 
 bool Bench::isProven() const {
-  return failure_ == Failure::Crash ||
+  return failure_ == Failure::Crash || failure_ == Failure::Message ||
          (judgement_.verdict == Verdict::Mismatch && judgement_.validity != Validity::Unchecked &&
           (subject().launch || judgement_.suspect != Wrong::Both));
 }
@@ -82,6 +84,22 @@ Result Bench::test(const Side& side) const try {
   return result;
 } catch (const Error& error) {
   return {Result::Kind::Unknown, error.what()};
+}
+
+std::pair<Result, Seconds> Bench::testSources(std::vector<Source> sources,
+                                              ShortCuts shortCuts) const try {
+  const Experiment varied = experiment_.with(std::move(sources), shortCuts);
+  if (failure_ == Failure::Message &&
+      !isAccepted(Compiler().build(varied.subject(), suspectAsGiven(), {}, stop())) &&
+      !*varied.run(suspectAsGiven(), /*fresh=*/false).emits)
+    return {{Result::Kind::Unknown, "it does not compile"}, {}};
+  Outcome outcome;
+  Result result{Result::Kind::Right};
+  for (unsigned runs = 0; runs < judgement_.rate.runsNeeded() && result.right(); ++runs)
+    result = resultOf(outcome = varied.run(suspectAsGiven(), /*fresh=*/true));
+  return {result, outcome.time};
+} catch (const Error& error) {
+  return {{Result::Kind::Unknown, error.what()}, {}};
 }
 
 Result Bench::interpret(const Side& side) try {

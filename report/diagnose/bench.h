@@ -18,7 +18,7 @@ struct Result {
 };
 
 /// What the wrong side does wrong.
-enum class Failure : uint8_t { Results, Crash, Pattern };
+enum class Failure : uint8_t { Results, Crash, Pattern, Message };
 
 /// Where the expected results come from.
 enum class Authority : uint8_t { Interpreter, Control, Stated };
@@ -61,7 +61,12 @@ class Bench {
   }
 
   Build build(const Side& side) const { return experiment_.build(side); }
+  Build buildSources(std::vector<Source> sources) const {
+    return experiment_.with(std::move(sources), ShortCuts::None).build(suspectAsGiven());
+  }
   Result test(const Side& side) const;
+  /// What the wrong side makes of other texts of the sources, which should do the same.
+  std::pair<Result, Seconds> testSources(std::vector<Source> sources, ShortCuts shortCuts) const;
   /// Judges the PTX, IR or source that a side ends in, without running any further compiler of the
   /// user's.
   Result interpret(const Side& side);

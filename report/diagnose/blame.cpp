@@ -105,14 +105,19 @@ void findPartOfLlvm(Bench& bench, Blame& blame, Family::Kind kind) {
 /// Whether a program's fault lies beyond its host code.
 void findPartOfProgram(Bench& bench, Blame& blame) {
   Side onHost = bench.suspect();
-  if (bench.actual().device != Device::Gpu || bench.failure() != Failure::Results)
+  if (bench.subject().has(Lang::Cuda))
+    return;
+  if (bench.actual().device == Device::Host || bench.failure() != Failure::Results)
     return;
   onHost.run = Device::Host;
   if (!bench.test(onHost).right())
     return;
   blame.part = Part::Offloading;
   blame.reasons.emplace_back("The same executable is right with `ACC_DEVICE_TYPE=host`.");
-  if (blame.vendor != Vendor::Gcc)
+  if (bench.actual().device == Device::Interpreter)
+    blame.reasons.emplace_back(
+        "Its PTX is wrong on the interpreter, so no driver has a part in it.");
+  if (blame.vendor != Vendor::Gcc || bench.actual().device != Device::Gpu)
     return;
   const Change plainJit{Change::Kind::Variable, "", std::string(kPlainJit)};
   const Result result = bench.test(*plainJit.appliedTo(bench.suspect()));

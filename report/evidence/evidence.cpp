@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "languages/ptx/parser.h"
+#include "oracles/validity/host/driver_harness.h"
 #include "report/evidence/history.h"
 #include "report/evidence/sass.h"
 #include "support/error.h"
@@ -79,6 +80,7 @@ class Gatherer {
   Columns sides() const { return {bench_.control().name, bench_.suspect().name}; }
 
   void showPass(const BadPass& pass);
+  void showConstructs();
   void showInput(const Blob& ir);
   void showWrongPtx(const Blob& right, const Blob& wrong, bool isInput, Document& document);
   void showRightPtx(const Blob& ptx);
@@ -112,6 +114,34 @@ void Gatherer::showPass(const BadPass& pass) {
     if (pair.right && !pair.same())
       changed += pair.right->text + "\n";
   evidence_.shape = shapeOfIr(changed);
+}
+
+/// Compares the PTX that GCC has offloaded with and without them, if there is any.
+void Gatherer::showConstructs() {
+  const std::optional<SourceFix>& fix = findings_.constructs;
+  if (!fix)
+    return;
+  Shape& shape = evidence_.shape = {};
+  for (const SourceRewrite& rewrite : fix->rewrites)
+    if (!llvm::is_contained(shape.telling, rewrite.construct))
+      shape.telling.push_back(rewrite.construct);
+  evidence_.body.paragraph({fmt::format(
+      "It is right once {} at {} is {}:", shape.phrase().empty() ? "the code" : shape.phrase(),
+      fix->places(), fix->isUsable ? "rewritten" : "taken out")});
+  const std::string patch = fix->patch(bench_.stop());
+  evidence_.body.listing("diff", patch.substr(patch.find("@@")));
+
+  const Words wrong = offloadedPtxIn(wrong_.image.view()),
+              right = offloadedPtxIn(bench_.buildSources(fix->after).image.view());
+  if (wrong.empty() || right.empty())
+    return;
+  evidence_.files.push_back({"wrong.ptx", Blob(wrong[0])});
+  const std::string listing = sideBySide(ptxListing(ptx::parse(Blob(right[0])), /*exact=*/false),
+                                         ptxListing(ptx::parse(Blob(wrong[0])), /*exact=*/false),
+                                         {"rewritten", bench_.suspect().name}, kAppendixRows);
+  evidence_.appendix.paragraph(
+      {"The offloaded PTX, where it differs (`wrong.ptx` has all of it):"});
+  evidence_.appendix.listing("", listing);
 }
 
 void Gatherer::showInput(const Blob& ir) {
@@ -227,6 +257,7 @@ void Gatherer::showSass(Document& document, size_t rows) {
 Evidence Gatherer::gather() {
   if (!bench_.subject().launch) {
     evidence_.shape = shapeOfProgram(bench_.subject());
+    showConstructs();
   } else if (wrong_.ptx) {
     evidence_.shape = shapeOfPtx(*wrong_.ptx);
   }
@@ -236,7 +267,7 @@ Evidence Gatherer::gather() {
     showInput(*blame_.input);
   if (hasTexts && !pass->inBackEnd)
     showPass(*pass);
-  if (!bench_.subject().launch || bench_.failure() == Failure::Crash)
+  if (!bench_.subject().launch || bench_.judgement().isOfCompiling)
     return evidence_;
 
   const auto after = [&](size_t stages) {

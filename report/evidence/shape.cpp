@@ -75,9 +75,10 @@ Shape shapeOfIr(std::string_view text) {
 }
 
 Shape shapeOfProgram(const Case& program) {
-  static const Vocabulary vocabulary{{"acc end"}, {"acc (parallel|loop|routine|data|enter|exit)"}};
+  static const Vocabulary vocabulary{{"(acc|omp) end"},
+                                     {"acc (parallel|loop|routine|data|enter|exit)"}};
   static const RE2 directive(
-      R"((?i)(?:pragma\s+|\$)(acc\s+(?:routine\s+(?:gang|worker|vector)|\w+)))");
+      R"((?i)(?:pragma\s+|\$)(acc\s+(?:routine\s+(?:gang|worker|vector)|\w+)|omp\s+\w+))");
   std::vector<std::string> names;
   for (const Source& source : program.sources) {
     re2::StringPiece rest(source.text.data(), source.text.size());

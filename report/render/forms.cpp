@@ -53,7 +53,8 @@ std::string_view labelOfPart(const Facts& facts) {
 /// The tracker's own fields, for the user to copy.
 std::string fieldsOf(const Facts& facts, Vendor vendor) {
   const Blame& blame = facts.findings.blame;
-  const bool crashes = facts.bench.failure() == Failure::Crash;
+  const bool crashes = facts.bench.failure() == Failure::Crash,
+             complains = facts.bench.failure() == Failure::Message;
   const bool isOffloaded = blame.part == Blame::Part::Offloading;
   switch (vendor) {
     case Vendor::None: break;
@@ -61,15 +62,23 @@ std::string fieldsOf(const Facts& facts, Vendor vendor) {
       return fmt::format(
           "Area: {}. Type: {}. Reproducible: {}.",
           blame.stage ? "compiler, " + code(plainName(blame.program)) : "CUDA driver",
-          crashes ? "compiler crash" : "wrong code",
+          crashes     ? "compiler crash"
+          : complains ? "wrong diagnostic"
+                      : "wrong code",
           facts.bench.judgement().rate.flaky() ? "sometimes" : "always");
     case Vendor::Llvm:
-      return fmt::format("Labels: {}{}.", crashes ? "crash" : "miscompilation", labelOfPart(facts));
+      return fmt::format("Labels: {}{}.",
+                         crashes     ? "crash"
+                         : complains ? "rejects-valid"
+                                     : "miscompilation",
+                         labelOfPart(facts));
     case Vendor::Gcc:
       return fmt::format("Component: {}. Version: {}. Keywords: {}{}.{}",
                          isOffloaded ? "target" : "middle-end",
                          blame.version.empty() ? "unknown" : blame.version,
-                         crashes ? "ice-on-valid-code" : "wrong-code",
+                         crashes     ? "ice-on-valid-code"
+                         : complains ? "rejects-valid"
+                                     : "wrong-code",
                          offload::uses(offload::Model::OpenAcc, facts.bench.subject()) ? ", openacc"
                          : offload::uses(offload::Model::OpenMp, facts.bench.subject()) ? ", openmp"
                                                                                         : "",

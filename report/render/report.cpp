@@ -12,15 +12,16 @@ namespace {
 
 constexpr size_t kMostWorkarounds = 3;
 
-std::vector<Workaround> findWorkarounds(const Findings& findings, Wrong wrong,
-                                        const Request& request, const std::stop_token& stop) {
-  std::vector<Variant> cures = curesAmong(findings.variants, findings.blame);
+/// Adds the workarounds, and tries them and rewrites of the source on the unreduced case.
+void tryOnOriginal(Facts& facts, Wrong wrong, const Request& request, const std::stop_token& stop) {
+  std::vector<Variant> cures = curesAmong(facts.findings.variants, facts.findings.blame);
   if (cures.size() > kMostWorkarounds)  // The last is the surest.
     cures.erase(cures.begin() + kMostWorkarounds - 1, cures.end() - 1);
+
   std::optional<Judge> judge;
   std::optional<Bench> original;
   try {
-    if (request.original && !cures.empty()) {
+    if (request.original) {
       judge.emplace(
           *request.original,
           JudgeOptions{.allowUndefined = true, .gpus = request.judging.gpus, .skipsChecks = true});
@@ -29,13 +30,27 @@ std::vector<Workaround> findWorkarounds(const Findings& findings, Wrong wrong,
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the report says that it was not tried.
   }
-  return inParallel(cures, [&](const Variant& cure) -> Workaround {
+  facts.workarounds = inParallel(cures, [&](const Variant& cure) -> Workaround {
     if (!request.original)
       return {cure};
     const std::optional<Side> side =
         original ? cure.change.appliedTo(original->suspect()) : std::nullopt;
     return {cure, side ? original->test(*side) : Result()};
   });
+  if (facts.bench.isProven() && (original || !request.original))
+    facts.fix = findSourceFix(original ? *original : facts.bench, /*mustBeUsable=*/true);
+}
+
+std::string patchOf(const SourceFix& fix, const Bench& bench) {
+  const auto format = [](Seconds time) { return fmt::format("{:.3g} ms", 1000 * time.count()); };
+  const bool isTimed = fix.timeBefore > Seconds() && fix.timeAfter > Seconds() &&
+                       bench.actual().device != Device::Interpreter;
+  return fmt::format("To avoid the bug, {} at {}.{}\n\n{}", fix.advice, fix.places(),
+                     isTimed ? fmt::format(" The {} then takes {}, where it took {}.",
+                                           bench.subject().launch ? "kernel" : "program",
+                                           format(fix.timeAfter), format(fix.timeBefore))
+                             : "",
+                     fix.patch(bench.stop()));
 }
 
 }  // namespace
@@ -59,7 +74,7 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
   Facts facts{bench, investigate(bench, request.compilers)};
   if (bench.isProven())
     facts.evidence = gatherEvidence(bench, facts.findings);
-  facts.workarounds = findWorkarounds(facts.findings, wrong, request, stop);
+  tryOnOriginal(facts, wrong, request, stop);
   facts.reproducer = reproducer.get();
   facts.machine = machine.get();
 
@@ -71,8 +86,13 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
   for (const auto& [name, file] : form.files)
     files.emplace(name, File{Blob(identity.hide(
                             identity.withoutFolder(file.content.view(), *bench.subject().setup)))});
-  return {files, form.title, describeWorkarounds(facts) + "\n" + describeProof(facts.reproducer),
-          vendor};
+  return {files, form.title,
+          llvm::StringRef(describeRange(facts.findings.variants.versions) + " " +
+                          describeWorkarounds(facts))
+                  .ltrim()
+                  .str() +
+              "\n" + describeProof(facts.reproducer),
+          vendor, facts.fix ? patchOf(*facts.fix, bench) : ""};
 }
 
 }  // namespace gpu_reduce::report

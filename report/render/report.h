@@ -22,6 +22,8 @@ struct Report {
   std::string title;
   std::string summary;  ///< For the user: the workarounds, and whether run.sh has shown the bug.
   Vendor vendor;
+  /// For the user alone: a change to the unreduced source that avoids the bug, with a comment.
+  std::string patch;
 };
 
 /// On the case that the judge has judged. Nothing is written, and nothing is sent.

@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "oracles/toolchain/crash.h"
 #include "report/render/unproven.h"
 #include "support/command_line.h"
 
@@ -163,6 +164,13 @@ std::string describeChecks(const Bench& bench) {
   const Judgement& judgement = bench.judgement();
   if (judgement.verdict == Verdict::Undefined)
     return fmt::format("The source is not valid: {}.", code(judgement.message));
+  if (judgement.isOfCompiling)
+    return bench.subject().setup->lacksGoodSide()
+               ? "Nothing was run, and no other compiler was given the source."
+               : fmt::format("Nothing was run. {} accepts the source.",
+                             code(bench.controlAsGiven().compile.empty()
+                                      ? "gpu-reduce"
+                                      : plainName(programOf(bench.controlAsGiven().compile[0]))));
   if (judgement.validity == Validity::Unchecked)
     return "The source was not shown to be free of undefined behaviour.";
   if (!bench.subject().launch)
@@ -183,7 +191,9 @@ std::string describeChecks(const Bench& bench) {
 std::string titleOf(const Bench& bench, const Findings& findings, const Shape& shape) {
   if (!bench.isProven())
     return titleOfUnproven(bench, findings);
-  const char* verb = bench.failure() == Failure::Crash             ? "crashes on"
+  const char* verb = bench.actual().cause == kCompilerHangs        ? "hangs on"
+                     : bench.failure() == Failure::Crash           ? "crashes on"
+                     : bench.failure() == Failure::Message         ? "gives a wrong message for"
                      : findings.blame.part == Blame::Part::Runtime ? "goes wrong on"
                                                                    : "miscompiles";
   std::string what = shape.phrase();
@@ -211,6 +221,8 @@ void writeSummary(const Facts& facts, Document& document) {
     sentences.emplace_back("The side called good is the wrong one.");
   if (judgement.wrong == Wrong::Both)
     sentences.emplace_back("The side called good is wrong too.");
+  if (facts.fix)
+    sentences.push_back(fmt::format("In the unreduced source, it is at {}.", facts.fix->places()));
   if (judgement.rate.flaky())
     sentences.push_back(
         fmt::format("It shows in {} of {} runs.", judgement.rate.shown, judgement.rate.runs));
@@ -261,6 +273,14 @@ void writeResults(const Facts& facts, Document& document) {
   if (facts.bench.failure() == Failure::Pattern)
     return document.paragraph({fmt::format("The PTX should not match {}, and does.",
                                            code(facts.bench.subject().setup->emits))});
+  if (facts.bench.failure() == Failure::Message) {
+    document.paragraph({"It should not print this:"});
+    return document.listing("", firstLines(actual.details, kOutputLines));
+  }
+  if (actual.cause == kCompilerHangs)
+    return document.paragraph(
+        {fmt::format("It should compile, but the compiler has not finished after {:.0f} s.",
+                     facts.bench.limits().compile.count())});
   if (facts.bench.failure() == Failure::Crash) {
     document.paragraph({"It should compile, but the compiler crashes:"});
     return document.listing(
@@ -307,6 +327,22 @@ std::string describeWorkarounds(const Facts& facts) {
                                      : " So the original holds another bug.");
 }
 
+std::string describeRange(const std::vector<Variant>& versions) {
+  const auto isWrong = [](const Variant& version) { return version.result.wrong(); };
+  const auto isRight = [](const Variant& version) { return version.result.right(); };
+  const auto first = llvm::find_if(versions, isWrong);
+  if (versions.size() < 2 || first == versions.end())
+    return "";
+  const auto fixed = std::find_if(std::find_if(versions.rbegin(), versions.rend(), isWrong).base(),
+                                  versions.end(), isRight);
+  return fmt::format(
+      "It {} {}, and {}.",
+      std::any_of(versions.begin(), first, isRight) ? "first shows in" : "shows already in",
+      first->version,
+      fixed == versions.end() ? "no later version at hand is free of it"
+                              : "no longer shows in " + fixed->version);
+}
+
 void writeVersions(const Facts& facts, Document& document) {
   const Variants& variants = facts.findings.variants;
   if (variants.versions.size() > 1) {
@@ -317,11 +353,10 @@ void writeVersions(const Facts& facts, Document& document) {
     }
     document.table(rows);
   }
-  const bool isFixed = variants.versions.size() > 1 && variants.versions.back().result.right();
   const bool triedFlags = !changesThat(Result::Kind::Wrong, variants.others).empty();
   const bool flagCures = !changesThat(Result::Kind::Right, variants.others).empty();
   document.paragraph(
-      {isFixed ? fmt::format("It no longer shows in {}.", variants.versions.back().version) : "",
+      {describeRange(variants.versions),
        variants.versions.size() == 1 ? "No other version was at hand." : "",
        describeLevels(variants, facts.bench.isProven()),
        triedFlags && !flagCures ? "No single flag that was tried cures it." : "",

@@ -21,6 +21,7 @@ struct Facts {
   Reproducer reproducer;
   std::vector<Workaround> workarounds;
   Machine machine;
+  std::optional<SourceFix> fix;  ///< Of the unreduced case.
 };
 
 /// "ptxas 13.0.88 miscompiles lop3 followed by xor at -O1 and above"
@@ -37,6 +38,9 @@ void writeEnvironment(const Facts& facts, Document& document);
 
 /// Whether run.sh was seen to show the bug, as a sentence.
 std::string describeProof(const Reproducer& reproducer);
+/// The first version that is wrong and the first that is mended, as far as those at hand tell.
+std::string describeRange(const std::vector<Variant>& versions);
+
 std::string describeWorkarounds(const Facts& facts);
 
 }  // namespace gpu_reduce::report

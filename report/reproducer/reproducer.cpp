@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <re2/re2.h>
 
 #include <cmath>
 
 #include "oracles/execution/program_harness.h"
 #include "oracles/toolchain/crash.h"
 #include "oracles/toolchain/nvcc.h"
+#include "oracles/toolchain/releases.h"
 #include "reducer/case_writer.h"
 #include "report/diagnose/tools.h"
 #include "report/reproducer/comparer.h"
@@ -53,8 +55,18 @@ constexpr std::string_view kCrashTest = R"sh(
 # For a compiler that has failed: it may have crashed, or be missing, or refuse the source.
 failed() {{
   cat "$work/log" >&2
-  {{ [ "$1" -gt 128 ] || grep -qaP {} "$work/log"; }} && exit 1
+  {{ [ "$1" -gt 128 ] || [ "$1" = 124 ] || grep -qaP {} "$work/log"; }} && exit 1
+  grep -qi 'undefined.*main' "$work/log" && exit 0
   exit 2
+}}
+)sh";
+
+constexpr std::string_view kMessageTest = R"sh(
+# After each stage, with its exit status.
+printed() {{
+  cat "$work/log" >&2
+  grep -qazP {} "$work/log" && exit 1
+  [ "$1" = 0 ] || exit 2
 }}
 )sh";
 
@@ -89,7 +101,8 @@ class Script {
   std::string shellLine(const Side& side, const Words& words) const;
   std::string variablesOf(const Side& side) const;
   /// Returns the name of the last stage's output.
-  std::string compile(const Side& side, std::string_view onFailure = " || exit 2");
+  std::string compile(const Side& side, std::string_view onFailure = " || exit 2",
+                      std::string_view before = "");
   std::string build(const Side& side, std::string_view onFailure);
   std::string compileWithHost(const Side& side);
   std::string run(const Side& side, const std::string& program);
@@ -120,6 +133,12 @@ Script::Script(Bench& bench, Case sent, const Identity& identity)
   suspect_ = swapped ? layout.good : layout.bad;
   control_ = swapped ? layout.bad : layout.good;
   result_.files = std::move(layout.files);
+  if (RE2::PartialMatch(llvm::join(suspect_.compile, " ") + llvm::join(control_.compile, " "),
+                        R"(\w@\d)"))
+    script_ += fmt::format(
+        "# NAME@X.Y is that program of CUDA X.Y. Put it on the PATH under this "
+        "name.\nPATH=$PATH:{}\n",
+        kReleasesInShell);
   if (isInterpreted()) {
     const std::string name = freeName("interpreted.toml");
     Files whole = filesOf(sent);
@@ -205,7 +224,7 @@ std::string Script::build(const Side& side, std::string_view onFailure) {
   return output;
 }
 
-std::string Script::compile(const Side& side, std::string_view onFailure) {
+std::string Script::compile(const Side& side, std::string_view onFailure, std::string_view before) {
   if (isBuild(side))
     return build(side, onFailure);
   const Case& subject = bench_.subject();
@@ -228,7 +247,7 @@ std::string Script::compile(const Side& side, std::string_view onFailure) {
     say(shellLine(side,
                   completeCommand(splitCommandLine(side.compile[stage - 1]),
                                   subject.launch ? Goal::Kernel : Goal::Program, inputs, output)),
-        onFailure);
+        onFailure, before);
     if (isLast && !side.executable.empty())
       say(joinCommandLine({"mv", side.executable, output}), " || exit 2",
           fmt::format("[ -e {} ] || ", output));
@@ -322,18 +341,31 @@ Reproducer Script::forProgram() && {
   return finish();
 }
 
-/// For a crash, and for a pattern in the PTX.
+/// For a crash or a hang, and for a pattern in the PTX or among the messages.
 Reproducer Script::forCompilers() && {
-  const bool crashes = bench_.failure() == Failure::Crash;
+  const Setup& setup = *bench_.subject().setup;
+  const bool hasPtx = bench_.failure() == Failure::Pattern;
+  // The source need not have a `main` to link with.
   if (!control_.expected)
-    compile(control_);
-  if (crashes)
-    script_ += fmt::format(kCrashTest, joinCommandLine({patternOfCrashes()}));
-  const std::string output =
-      compile(suspect_, crashes ? " >\"$work/log\" 2>&1 || failed $?" : " || exit 2");
-  if (!crashes)
-    say(fmt::format("grep -Pzq {} {}", joinCommandLine({bench_.subject().setup->emits}), output),
+    compile(control_,
+            hasPtx ? " || exit 2"
+                   : " >\"$work/log\" 2>&1 || grep -qi 'undefined.*main' \"$work/log\" || exit 2");
+  if (hasPtx) {
+    say(fmt::format("grep -Pzq {} {}", joinCommandLine({setup.emits}), compile(suspect_)),
         " || exit $(($? == 1 ? 0 : 2))\necho 'the PTX has the pattern'\nexit 1");
+    return finish();
+  }
+  if (bench_.failure() == Failure::Message) {
+    script_ += fmt::format(kMessageTest, joinCommandLine({setup.message}));
+    compile(suspect_, " >\"$work/log\" 2>&1; printed $?");
+    return finish();
+  }
+  script_ += fmt::format(kCrashTest, joinCommandLine({patternOfCrashes()}));
+  const std::string timeout =
+      bench_.actual().cause == kCompilerHangs
+          ? fmt::format("timeout {:.0f} env ", bench_.limits().compile.count())
+          : "";
+  compile(suspect_, " >\"$work/log\" 2>&1 || failed $?", timeout);
   return finish();
 }
 

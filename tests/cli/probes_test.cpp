@@ -76,11 +76,13 @@ class Probes : public CommandTest, public testing::WithParamInterface<Probe> {
 
 TEST_P(Probes, Hold) {
   const auto& [line, expected, name, arguments] = GetParam();
-  if (size_t most = 0; RE2::FullMatch(expected, R"(stays:(\d+))", &most)) {
+  if (size_t most = 0; RE2::FullMatch(expected, R"((?:reduces|stays):(\d+))", &most)) {
     const Finished finished = runIn("case", {"reduce", "-o", "../out"}, arguments);
     ASSERT_EQ(finished.exit.code, 0) << finished.errors;
     EXPECT_EQ(verdictIn("out", {"."})["verdict"], "mismatch");
-    EXPECT_EQ(verdictIn("out", {"."}, /*isMended=*/true)["verdict"], "agree");
+    if (expected.starts_with("stays")) {
+      EXPECT_EQ(verdictIn("out", {"."}, /*isMended=*/true)["verdict"], "agree");
+    }
     EXPECT_LE(tokensOfResult(), most) << finished.output;
     return;
   }

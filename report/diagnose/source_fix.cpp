@@ -1,0 +1,137 @@
+#include "report/diagnose/source_fix.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
+
+#include "report/document.h"
+#include "support/parallel.h"
+#include "support/temporary_folder.h"
+
+namespace gpu_reduce::report {
+namespace {
+
+using Rewrites = std::vector<SourceRewrite>;
+
+constexpr Seconds kTimeForFix{180};
+
+/// Two calls that open or close at one place are two, which a Combination would take for one.
+std::vector<Source> rewritten(const Case& subject, const Rewrites& rewrites) {
+  std::map<std::tuple<size_t, size_t, size_t>, std::string> texts;
+  for (const SourceRewrite& rewrite : rewrites)
+    for (const Patch& patch : rewrite.edit.patches)
+      if (std::string& text = texts[{patch.source, patch.begin, patch.end}];
+          text != patch.text || !text.ends_with('\n'))
+        text += patch.text;
+  Edit edit;
+  for (const auto& [place, text] : texts)
+    edit.patches.push_back({std::get<1>(place), std::get<2>(place), text, std::get<0>(place)});
+  return apply(subject, edit).sources;
+}
+
+class FixSearch {
+ public:
+  explicit FixSearch(const Bench& bench) : bench_(bench) {}
+
+  bool isOutOfTime() const { return Clock::now() > deadline_; }
+
+  Result test(const Rewrites& rewrites) const {
+    return bench_.testSources(rewritten(bench_.subject(), rewrites), ShortCuts::Builds).first;
+  }
+
+  /// Leaves out those with which it does not compile.
+  Rewrites usableAmong(const Rewrites& rewrites) const {
+    if (test(rewrites).kind != Result::Kind::Unknown)
+      return rewrites;
+    Rewrites usable;
+    if (rewrites.size() > 1 && !isOutOfTime())
+      for (const Rewrites& half :
+           inParallel(halvesOf(rewrites), [&](const Rewrites& some) { return usableAmong(some); }))
+        llvm::append_range(usable, half);
+    return usable;
+  }
+
+  /// Those among them that are needed beside the kept ones. With all, the side is right.
+  Rewrites neededAmong(const Rewrites& rewrites, const Rewrites& kept) const {
+    if (rewrites.size() == 1 || isOutOfTime())
+      return rewrites;
+    const std::vector<Rewrites> halves = halvesOf(rewrites);
+    const std::vector<Result> results =
+        inParallel(halves, [&](const Rewrites& half) { return test(joined(half, kept)); });
+    for (const auto& [half, result] : llvm::zip(halves, results))
+      if (result.right())
+        return neededAmong(half, kept);
+    const Rewrites first = neededAmong(halves[0], joined(halves[1], kept));
+    return joined(first, neededAmong(halves[1], joined(first, kept)));
+  }
+
+ private:
+  static std::vector<Rewrites> halvesOf(const Rewrites& rewrites) {
+    const auto middle = rewrites.begin() + static_cast<ptrdiff_t>(rewrites.size() / 2);
+    return {{rewrites.begin(), middle}, {middle, rewrites.end()}};
+  }
+
+  static Rewrites joined(Rewrites first, const Rewrites& second) {
+    llvm::append_range(first, second);
+    return first;
+  }
+
+  const Bench& bench_;
+  Clock::time_point deadline_ =
+      Clock::now() + std::chrono::duration_cast<Clock::duration>(kTimeForFix);
+};
+
+}  // namespace
+
+std::string SourceFix::places() const {
+  constexpr size_t kMostNamed = 3;
+  llvm::SetVector<std::string, Words, std::set<std::string>> all;
+  for (const SourceRewrite& rewrite : rewrites)
+    all.insert(fmt::format("{}:{}", fs::path(before[rewrite.source].path).filename().native(),
+                           rewrite.line));
+  Words named = all.getArrayRef().take_front(kMostNamed);
+  if (all.size() > kMostNamed)
+    named.push_back(fmt::format("{} more lines", all.size() - kMostNamed));
+  return listOf(named);
+}
+
+std::string SourceFix::patch(const std::stop_token& stop) const {
+  const TemporaryFolder folder;
+  std::string text;
+  for (const auto& [old, changed] : llvm::zip(before, after)) {
+    writeFile(folder / "a", old.text.view());
+    writeFile(folder / "b", changed.text.view());
+    if (old.text != changed.text)
+      text += runToEnd(
+                  {{"diff", "-u", "--label", "a/" + old.path, "--label", "b/" + old.path, "a", "b"},
+                   folder.path()},
+                  Seconds(60), stop)
+                  .output;
+  }
+  return text;
+}
+
+std::optional<SourceFix> findSourceFix(const Bench& bench, bool mustBeUsable) try {
+  const Case& subject = bench.subject();
+  const FixSearch search(bench);
+  for (const RewriteKind& kind : rewritesOf(subject, bench.stop())) {
+    if (kind.rewrites.empty() || (mustBeUsable && !kind.isUsable) || search.isOutOfTime())
+      continue;
+    const Rewrites usable = search.usableAmong(kind.rewrites);
+    if (usable.empty() || !search.test(usable).right())
+      continue;
+    SourceFix fix{kind.advice, kind.isUsable, search.neededAmong(usable, {}), subject.sources};
+    fix.after = rewritten(subject, fix.rewrites);
+    const auto [result, time] = bench.testSources(fix.after, ShortCuts::None);
+    fix.timeAfter = time;
+    fix.timeBefore = bench.failure() == Failure::Results
+                         ? bench.testSources(fix.before, ShortCuts::None).second
+                         : Seconds();
+    if (result.right())
+      return fix;
+  }
+  return std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace gpu_reduce::report
