@@ -48,6 +48,16 @@ def fresh_test(program: str, case: Path) -> str:
         validity=verdict["validity"], wrong=verdict["wrong"])
 
 
+def crash_test(pattern: str, case: Path) -> str:
+    """The compiler alone, which is all that a crash takes."""
+    source = sources_of(case)[0]
+    line = tomllib.loads((case / "case.toml").read_text())["bad"]["compile"]
+    rest = '"$1"' if source.suffix == ".ll" else (
+        f"--cuda-device-only -fno-crash-diagnostics -S {shlex.quote(source.name)}")
+    return ("#!/bin/sh\nexport LLVM_DISABLE_SYMBOLIZATION=1\n"
+            f"{line} {rest} -o /dev/null 2>&1 | grep -q {shlex.quote(pattern)}\n")
+
+
 def warm_test(program: str, case: Path) -> str:
     return subprocess.check_output([program, "script", case, "--idle", "5"], text=True)
 
@@ -58,7 +68,8 @@ def run_peer(options: argparse.Namespace, case: Path, folder: Path) -> Run:
     subprocess.run([options.program, "reduce", case, "-o", original, "--time-limit", "0"],
                    check=True, capture_output=True)
     test = folder / "test.sh"
-    test.write_text((warm_test if options.warm else fresh_test)(options.program, original))
+    test.write_text(crash_test(options.crash, case) if options.crash else
+                    (warm_test if options.warm else fresh_test)(options.program, original))
     test.chmod(0o755)
 
     shutil.copytree(original, folder / "peer")
@@ -101,6 +112,8 @@ def main() -> None:
     parser.add_argument("--time-limit", type=float, default=3600, help="seconds for each tool")
     parser.add_argument("--warm", action="store_true",
                         help="give the peer the faster test that `gpu-reduce script` prints")
+    parser.add_argument("--crash", metavar="PATTERN",
+                        help="give the peer a test that looks for this in the compiler's messages")
     options = parser.parse_args()
     options.program = str(Path(options.program).resolve())
     output = options.output.resolve()

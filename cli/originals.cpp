@@ -36,7 +36,10 @@ void dropOldest(const fs::path& folder) {
 }  // namespace
 
 void keepOriginal(const Case& original, const std::string& fingerprint) try {
-  const Files files = filesOf(original);
+  Files files = filesOf(original);
+  // A patch must fit the user's own files.
+  for (const Source& source : original.sources)
+    files[normal(original.setup->directory / source.path)] = {Blob(source.asSaved())};
   uint64_t bytes = 0;
   for (const auto& [name, file] : files)
     bytes += file.content.size();

@@ -242,7 +242,7 @@ void CaseReader::readSymptom(const Field& table, const Case& subject) {
 
 std::string normalised(std::string_view text) {
   llvm::StringRef rest = text;
-  rest.consume_front("\xEF\xBB\xBF");
+  rest.consume_front(kByteOrderMark);
   return llvm::join(llvm::split(rest, "\r\n"), "\n");
 }
 

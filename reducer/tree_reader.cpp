@@ -116,7 +116,10 @@ void addProjectFiles(const std::vector<fs::path>& paths, Setup& setup) {
 }
 
 Source sourceFrom(std::string path, std::string_view text) {
-  return {std::move(path), Blob(normalised(text))};
+  Source source(std::move(path), Blob(normalised(text)));
+  source.hadByteOrderMark = text.starts_with(kByteOrderMark);
+  source.hadCarriageReturns = text.find("\r\n") != text.npos;
+  return source;
 }
 
 }  // namespace gpu_reduce

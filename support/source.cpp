@@ -52,6 +52,11 @@ std::string Flags::valueOf(std::string_view option) const {
   return "";
 }
 
+std::string Source::asSaved() const {
+  return std::string(hadByteOrderMark ? kByteOrderMark : "") +
+         llvm::join(llvm::split(text.view(), '\n'), hadCarriageReturns ? "\r\n" : "\n");
+}
+
 bool Source::isFixedForm() const {
   return is(Lang::Fortran) &&
          (flags.has("-ffixed-form") || (kind->isFixedForm && !flags.has("-ffree-form")));

@@ -41,6 +41,8 @@ struct Flags {
   bool operator==(const Flags&) const = default;
 };
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 struct Source {
   Source() : Source("") {}
   Source(std::string name, Blob content = {})
@@ -50,6 +52,10 @@ struct Source {
   Blob text;
   const SourceKind* kind;
   Flags flags;
+  bool hadByteOrderMark = false, hadCarriageReturns = false;  ///< The text has neither.
+
+  /// The text as the user's editor would save it.
+  std::string asSaved() const;
 
   bool is(Lang language) const { return kind->language == language; }
   bool isCFamily() const { return is(Lang::C) || is(Lang::Cxx) || is(Lang::Cuda); }

@@ -26,7 +26,7 @@ add_dependencies(passes_tests gpu-reduce-clang gpu-reduce-flang)
 
 add_tests(languages/ptx ptx)
 
-add_tests(languages/directives openacc)
+add_tests(languages/directives directives)
 
 add_tests(languages/cxx cxx)
 add_dependencies(languages_cxx_tests gpu-reduce-clang)

@@ -2,8 +2,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 #include <re2/re2.h>
+
+#include <set>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -41,10 +44,14 @@ fs::path folderOfReleases() {
 
 /// Among the packages that micromamba has unpacked.
 std::string licenceIn(const fs::path& packages) {
+  std::set<std::string> texts;
   for (const fs::path& path : fs::recursive_directory_iterator(packages))
-    if (RE2::PartialMatch(path.native(), "/cuda-nvcc-tools-[^/]*/info/licenses/[^/]+$"))
-      return readFile(path);
-  throw Error("the package cuda-nvcc-tools came without its licence");
+    if (RE2::PartialMatch(path.native(), "/cuda-nvcc-tools-[^/]*/info/licenses/") &&
+        fs::is_regular_file(path))
+      texts.insert(readFile(path));
+  if (texts.empty())
+    throw Error("the package cuda-nvcc-tools came without its licence");
+  return llvm::join(texts, "\n");
 }
 
 std::string newestPtxOf(const fs::path& ptxas, const std::stop_token& stop) {

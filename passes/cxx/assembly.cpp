@@ -1,5 +1,7 @@
 // The pass for inline assembly.
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "passes/cxx/passes.h"
@@ -59,19 +61,29 @@ void removeInstructions(const Subject& subject, const Token& string, std::vector
   }
 }
 
+/// The `-1` of `"r"(-1)`. Empty for any other kind of operand.
+std::string integerOf(const Tree& tree, Span operand) {
+  std::string number;
+  RE2::FullMatch(std::string(tree.text(operand)), R"re("[hlnr]" *\((-?\d+)[uUlL]*\))re", &number);
+  return number;
+}
+
 void removeOperands(const Subject& subject, const Assembly& assembly, std::vector<Edit>& edits) {
   const std::vector<Reference> references = referencesIn(subject.tree.source, assembly);
   size_t number = 0;
   for (const std::vector<Span>& operands : assembly.operands) {
     for (size_t position = 0; position < operands.size(); ++position, ++number) {
       Edit edit{subject.removeItems(operands, {position})};
+      const std::string integer = integerOf(subject.tree, operands[position]);
       bool isNamed = false;
       for (const auto& [begin, end, operand] : references) {
         isNamed |= operand == number;
-        if (operand > number)
+        if (operand == number)
+          edit.patches.push_back({begin - 1, end, integer, subject.source});
+        else if (operand > number)
           edit.patches.push_back({begin, end, std::to_string(operand - 1), subject.source});
       }
-      if (!isNamed)
+      if (!isNamed || !integer.empty())
         edits.push_back(std::move(edit));
     }
   }
@@ -79,7 +91,8 @@ void removeOperands(const Subject& subject, const Assembly& assembly, std::vecto
 
 }  // namespace
 
-/// Removes instructions from inline assembly, and the operands that no instruction names.
+/// Removes instructions from inline assembly, and the operands that no instruction names. An
+/// integer moves into the text.
 std::vector<Edit> trimAssembly(const Subject& subject) {
   std::vector<Edit> edits;
   for (const Node* statement : subject.tree.all(Kind::Asm)) {

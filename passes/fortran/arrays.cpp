@@ -143,17 +143,22 @@ std::vector<Edit> fixAllocatables(const Subject& subject) {
 /// Once all have, the first argument is the value of the whole.
 std::vector<Edit> removePadding(const Subject& subject) {
   const Program& program = subject.program;
+  const auto itemsOf = [&](Span list) {
+    const bool isConstructor = program.text(list.first) == "[" && program.text(list.end - 1) == "]";
+    return isConstructor ? program.split({list.first + 1, list.end - 1}) : std::vector<Span>();
+  };
   std::vector<Edit> edits;
   for (const Node& call : program.nodes) {
     const std::vector<Span> arguments =
         call.kind == Kind::Reference && program.text(call.name) == "reshape"
             ? program.itemsAt(call.name + 1)
             : std::vector<Span>();
-    if (arguments.size() != 3 || program.text(arguments[0].first) != "[" ||
-        program.text(arguments[2].first) != "[")
+    if (arguments.size() != 3)
       continue;
-    const std::vector<Span> items = program.itemsAt(arguments[2].first);
-    for (const Span item : {program.itemsAt(arguments[0].first)[0], items.back()})
+    const std::vector<Span> values = itemsOf(arguments[0]), items = itemsOf(arguments[2]);
+    if (values.empty() || items.empty())
+      continue;
+    for (const Span item : {values[0], items.back()})
       Rewrite(subject).replace(call.tokens, program.spell(item)).addTo(edits);
     for (const Span item : std::span(items).first(items.size() - 1))
       Rewrite(subject).remove({item.first, item.end + 1}).addTo(edits);

@@ -98,8 +98,8 @@ std::string SourceFix::patch(const std::stop_token& stop) const {
   const TemporaryFolder folder;
   std::string text;
   for (const auto& [old, changed] : llvm::zip(before, after)) {
-    writeFile(folder / "a", old.text.view());
-    writeFile(folder / "b", changed.text.view());
+    writeFile(folder / "a", old.asSaved());
+    writeFile(folder / "b", changed.asSaved());
     if (old.text != changed.text)
       text += runToEnd(
                   {{"diff", "-u", "--label", "a/" + old.path, "--label", "b/" + old.path, "a", "b"},

@@ -145,6 +145,8 @@ TEST(CxxAssembly, LosesInstructionsAndUnnamedOperands) {
               ElementsAre(R"(asm("b %2;" : "=r"(a) : "r"(b), "r"(p));)",
                           R"(asm("a %0;" : "=r"(a) : "r"(b), "r"(p));)",
                           R"(asm("a %0;b %1;" : "=r"(a) : "r"(p));)"));
+  EXPECT_THAT(bodies(trimAssembly, R"(asm("a %0,%1,%2" : "=r"(a) : "r"(-1), "r"(b));)"),
+              ElementsAre(R"(asm("a %0,-1,%1" : "=r"(a) : "r"(b));)"));
 }
 
 }  // namespace

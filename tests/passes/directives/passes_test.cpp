@@ -40,6 +40,14 @@ TEST(DirectivePasses, RemoveVariablesAndSections) {
                           "#pragma acc data copy(a[0:n])\n"));
 }
 
+TEST(DirectivePasses, RemoveClausesAndLevelsOfOpenMp) {
+  EXPECT_THAT(candidates("acc-clauses", "a.c", "#pragma omp target nowait map(to: a)\n"),
+              ElementsAre("#pragma omp target map(to: a)\n", "#pragma omp target nowait\n"));
+  EXPECT_THAT(candidates("omp-levels", "a.c", "#pragma omp target teams distribute parallel for\n"),
+              testing::UnorderedElementsAre("#pragma omp target parallel for\n",
+                                            "#pragma omp target teams distribute\n"));
+}
+
 TEST(DirectivePasses, ShrinkCounts) {
   EXPECT_THAT(candidates("acc-counts", "a.f", "c$acc parallel num_gangs(2) vector_length(128)\n"),
               ElementsAre("c$acc parallel num_gangs(1) vector_length(128)\n",

@@ -13,6 +13,13 @@ TEST(FortranPasses, RemoveStatementsWithTheirDirectives) {
       ElementsAre("end", "!$acc kernels loop; do i = 1, 2; end do; end"));
 }
 
+TEST(FortranPasses, RemoveTheItemsThatAnArrayRepeats) {
+  const auto with = [](const std::string& value) { return "real :: a(4); a = " + value + "; end"; };
+  EXPECT_THAT(candidates(removePadding, with("reshape([1.], shape(a), [2., 3.])")),
+              ElementsAre(with("1."), with("3."), with("reshape([1.], shape(a), [3.])")));
+  EXPECT_THAT(candidates(removePadding, with("reshape(a, [4], a)")), IsEmpty());
+}
+
 TEST(FortranPasses, KeepFewOfManyRegions) {
   const auto region = [](int i) {
     return "!$acc serial; x = " + std::to_string(i) + "; !$acc end serial; ";

@@ -220,19 +220,26 @@ int main(void) {{
   EXPECT_EQ(ruleWith("self(count) async(1)"), "missing-wait");
 }
 
-TEST_F(OpenAcc, SaysThatADeclaredAllocatableIsNotFollowed) {
-  const Judgement judgement = judged(program("a.f90", R"(module m
+TEST_F(OpenAcc, FollowsADeclaredAllocatable) {
+  const std::string text = R"(module m
 real, allocatable :: h(:)
 !$acc declare create(h)
 end module
 use m
 allocate(h(4), source=1.)
 !$acc update device(h)
+!$acc kernels
+h = h + 1
+!$acc end kernels
+!$acc update self(h)
 print *, h
 end
-)"));
+)";
+  const Judgement judgement = judged(program("a.f90", text));
   EXPECT_EQ(judgement.verdict, Verdict::Agree) << judgement.message;
-  EXPECT_THAT(judgement.notes, Contains(says("lacks declare for allocatables")));
+  EXPECT_THAT(judgement.notes, IsEmpty());
+  EXPECT_EQ(judged(program("a.f90", substitute(text, "!$acc update self(h)\n", ""))).verdict,
+            Verdict::Undefined);
 }
 
 TEST_F(OpenAcc, DoubtsOutputFromARoutineOnTheDevice) {

@@ -15,7 +15,7 @@ struct Use {
 
 void expectJudged(const std::string& name, std::string_view frame,
                   std::initializer_list<Use> uses) {
-  const Outliner outliner(fs::current_path());
+  const Outliner outliner(fs::current_path(), {"-fopenacc"});
   for (const auto& [operation, code, isSound] : uses) {
     const Case program = programOf(name, fmt::format(fmt::runtime(frame), operation, code),
                                    "gcc -fopenacc", "gcc -fopenacc");
