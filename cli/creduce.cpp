@@ -41,23 +41,31 @@ void listPasses(const Options& options) {
       fmt::print("{:20}{}\n", name, description);
 }
 
+/// Of a file, or of the files below a folder.
+std::map<fs::path, std::string> contentOf(const fs::path& path) {
+  std::map<fs::path, std::string> content;
+  for (const fs::path& file : filesAmong({path}))
+    content[file.lexically_relative(path)] = readFile(file);
+  return content;
+}
+
 /// As FILE.orig or, if that holds something else, as FILE.orig.2 and so on. An input is no backup.
-void backUp(const fs::path& file, const std::vector<fs::path>& inputs) {
-  const std::string content = readFile(file);
+void backUp(const fs::path& given, const std::vector<fs::path>& inputs) {
+  const fs::path file = fs::is_directory(given) ? fs::canonical(given) : given;
   for (int number = 1;; ++number) {
     const fs::path backup =
         file.native() + (number == 1 ? ".orig" : fmt::format(".orig.{}", number));
     std::error_code absent;
     if (!fs::exists(fs::symlink_status(backup))) {
-      fs::copy_file(file, backup);
+      fs::copy(file, backup, fs::copy_options::recursive);
       if (number > 1)
         spdlog::info("note: {0}.orig is an older backup, so that of {0} is {1}", file.native(),
                      backup.native());
       return;
     }
     const auto isIt = [&](const fs::path& input) { return fs::equivalent(input, backup, absent); };
-    if (fs::is_regular_file(backup) && std::ranges::none_of(inputs, isIt) &&
-        readFile(backup) == content)
+    if (fs::exists(backup) && std::ranges::none_of(inputs, isIt) &&
+        contentOf(backup) == contentOf(file))
       return;
   }
 }
@@ -66,11 +74,7 @@ void backUp(const fs::path& file, const std::vector<fs::path>& inputs) {
 class InPlace {
  public:
   InPlace(const std::vector<fs::path>& files, Case original, const Options& options)
-      : files_(files), best_(std::move(original)), printsDiffs_(options.has("print-diff")) {
-    if (!options.has("tidy"))
-      for (const fs::path& file : files)
-        backUp(file, files);
-  }
+      : files_(files), best_(std::move(original)), printsDiffs_(options.has("print-diff")) {}
 
   const Case& best() const { return best_; }
 
@@ -133,7 +137,8 @@ int creduce(const Words& words, const std::stop_token& interrupt) {
   const size_t tests = options.has("commands") ? 0 : 1;
   if (paths.size() <= tests)
     throw Error("expected a command, or a test and the files to reduce; see gpu-reduce --help");
-  std::vector<fs::path> names(paths.begin() + tests, paths.end());
+  const std::vector<fs::path> given(paths.begin() + tests, paths.end());
+  std::vector<fs::path> names = filesAmong(given);
   const unsigned jobs = options.jobs("n");
 
   Interestingness test(settingsOf(options, names));
@@ -145,6 +150,9 @@ int creduce(const Words& words, const std::stop_token& interrupt) {
   const PassNames removed =
       removedPasses(options, [&] { return passesFor(original, Mixture(original, plain)); });
 
+  for (const fs::path& path : given)
+    if (!options.has("tidy") && !isOfTest(path, options))
+      backUp(path, given);
   InPlace files(names, original, options);
   const auto sizeOf = [](const Case& of) { return Size(text::measure(of), of); };
   {

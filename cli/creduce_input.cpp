@@ -49,7 +49,7 @@ Case readFiles(const std::vector<fs::path>& files, const Options& options, bool 
 
 Words commandOf(const Options& options) {
   if (const std::optional<std::string> commands = options.text("commands"))
-    return {"bash", "-c", *commands};
+    return {options.text("shell").value_or("bash"), "-c", *commands};
   const fs::path& test = options.caseFlags().paths.front();
   if (!fs::is_regular_file(test))
     throw Error("'{}' is neither a command nor a test; see gpu-reduce --help", test.native());
@@ -77,6 +77,26 @@ Words commandOf(const Options& options) {
 }
 
 }  // namespace
+
+std::vector<fs::path> filesAmong(const std::vector<fs::path>& paths) {
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    if (!fs::is_directory(path)) {
+      files.push_back(path);
+      continue;
+    }
+    std::set<fs::path> below;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+      if (entry.is_symlink())
+        throw Error("{} is a link, which may lead out of {}; name the files to reduce one by one",
+                    entry.path().native(), path.native());
+      if (entry.is_regular_file())
+        below.insert(entry);
+    }
+    files.insert(files.end(), below.begin(), below.end());
+  }
+  return files;
+}
 
 bool isOfTest(const fs::path& file, const Options& options) {
   const auto isIt = [&](const fs::path& other) {

@@ -6,6 +6,9 @@
 
 namespace gpu_reduce::cli {
 
+/// A folder stands for all files below it.
+std::vector<fs::path> filesAmong(const std::vector<fs::path>& paths);
+
 /// Whether the file is the test, or a script that its commands run.
 bool isOfTest(const fs::path& file, const Options& options);
 

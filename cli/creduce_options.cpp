@@ -11,7 +11,8 @@ namespace {
 
 const std::vector<Option> kHonoured = {
     {"n,n", "N", "how many tests to run at once (default: one for each core)"},
-    {"commands,c", "COMMANDS", "Bash commands to run in place of TEST"},
+    {"commands,c", "COMMANDS", "commands to run in place of TEST"},
+    {"shell", "SHELL", "what runs those commands (default: bash)"},
     {"timeout", "SECONDS", "after which a test is killed (default: 300)"},
     {"tidy", nullptr, "keep no FILE.orig"},
     {"save-temps", nullptr, "keep the folders in which the tests ran"},

@@ -52,7 +52,7 @@ The program itself is at fault.
 Interrupted.
 .SH SEE ALSO
 The manual is in share/doc/gpu\-reduce, below the folder into which gpu\-reduce is installed.
-Start with README.md and docs/cases.md.
+Start with docs/tutorial.md.
 )";
 
 /// Asks the command itself, so that what is printed cannot drift from what it accepts.

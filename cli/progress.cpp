@@ -72,7 +72,9 @@ Achievement Progress::achievement() const {
 std::string Progress::line() const {
   const double seconds = Seconds(Clock::now() - start_).count();
   const Size& size = achievement_.best;
-  const std::string threads = size.threads > 0 ? fmt::format(" {:4} threads", size.threads) : "";
+  const std::string threads =
+      size.threads > 0 ? fmt::format(" {:4} thread{}", size.threads, size.threads == 1 ? ' ' : 's')
+                       : "";
   return fmt::format("{:6.2f} s {:6} {}{} {:5} tests {:4.0f}/s  {}", seconds, size.units,
                      achievement_.unit, threads, achievement_.tests,
                      static_cast<double>(achievement_.tests) / seconds, pass_);

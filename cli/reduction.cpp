@@ -119,8 +119,15 @@ Judgement Reduction::judge() {
   }
 }
 
-bool Reduction::shed() {
+bool Reduction::shed() try {
   const std::string fault = judge_->latest().message;
+  // A region is run by itself, so the fault may even end the program on both sides.
+  if (mayNarrowToRegion() && tokensIn(best_) >= kWorthNarrowing)
+    narrowToRegion(deadline_.token());
+  if (isNarrowed_ && judge_->latest().verdict == Verdict::Mismatch) {
+    shed_ = noteOnOwnFault(fault);
+    return true;
+  }
   judge_ = judgeForShedding(best_, judge_->latest(), settings_.judging, deadline_.token());
   throwIfStopped(settings_.interrupt);
   if (!judge_)
@@ -150,6 +157,9 @@ bool Reduction::shed() {
   best_ = found.defined;
   shed_ = noteOnOwnFault(fault);
   return true;
+} catch (const Cancelled&) {
+  throwIfStopped(settings_.interrupt);
+  return false;
 }
 
 Judgement Reduction::latest() const {
@@ -225,7 +235,7 @@ void Reduction::narrowToRegion(const std::stop_token& stop) {
   if (isNarrowed_ && original_.sources.empty())
     original_ = whole;
   if (!isNarrowed_)
-    spdlog::info("no one region shows the bug, so the whole program is reduced");
+    spdlog::info("no one region shows the bug; going on with the whole program");
 }
 
 /// Returns the case that it started from, and each better one.

@@ -35,8 +35,10 @@ std::string transcriptOf(const Outcome& outcome, const Words& files) {
 std::string describeEnding(const Outcome& outcome) {
   constexpr std::string_view kVerbs[] = {
       "finishes", "faults: ", "hangs: ", "crashes its compiler: ", "cannot run: "};
+  // A report has a compiler's stack.
+  const std::string details = outcome.details.substr(0, outcome.details.find("\nStack dump:"));
   return fmt::format("{}{}{}{}", kVerbs[static_cast<size_t>(outcome.ending)], outcome.cause,
-                     outcome.details.empty() ? "" : "\n", outcome.details);
+                     details.empty() ? "" : "\n", details);
 }
 
 }  // namespace gpu_reduce

@@ -42,6 +42,9 @@ add_tests(report report)
 add_tests(cli oracles nlohmann_json::nlohmann_json)
 add_dependencies(cli_tests gpu-reduce)
 
+add_test(NAME Tutorial COMMAND ${PROJECT_SOURCE_DIR}/scripts/run-tutorial $<TARGET_FILE:gpu-reduce>)
+set_tests_properties(Tutorial PROPERTIES COST 1000)
+
 add_subdirectory(fuzz)
 
 if(TARGET gpu-reduce-capture)

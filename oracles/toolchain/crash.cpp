@@ -31,7 +31,8 @@ std::string withoutAccidents(std::string line) {
 }  // namespace
 
 std::string patternOfComplaint(const std::string& complaint) {
-  static const RE2 first(R"((?m)^[^$].*?((?i:error|fatal)\b.*|-[SF]-\d+-.*)$)", RE2::Latin1);
+  static const RE2 first(R"((?m)^(?:[^$\n].*?)??((?i:error|fatal)\b.*|-[SF]-\d+-.*)$)",
+                         RE2::Latin1);
   static const RE2 words(R"([A-Za-z][A-Za-z ]{10,58}[a-z])");
   std::string line;
   RE2::PartialMatch(complaint, first, &line);

@@ -108,8 +108,14 @@ WatchedBuild describe(Attempt attempt, const Case& project, const Side& side) {
   WatchedBuild watched = linesTo(side, attempt.build, attempt.activity, tree, *project.setup);
   const Files given = treeOf(project);
   std::set<std::string> products;
-  for (const WatchedBuild::Line& line : watched.lines)
+  for (const WatchedBuild::Line& line : watched.lines) {
     products.insert(line.step.output);
+    // What a wrapper makes of a source, it makes again.
+    for (const std::string& input :
+         line.driver ? line.driver->valuesOf(CompilerLine::Role::Input) : Words())
+      if (Source(input).isUnit() && !llvm::is_contained(line.step.units, input))
+        products.insert(input);
+  }
   for (const std::string& name : watched.opened) {
     const fs::path path = tree.working() / name;
     if (products.contains(name) || !fs::is_regular_file(path) || isModule(name))

@@ -7,7 +7,7 @@
 namespace gpu_reduce {
 
 /// The name under which its tests are counted, and by which it is removed like a pass.
-constexpr std::string_view kTrim = "trim";
+constexpr std::string_view kTrim = "settings";
 
 /// Each function takes a case that shows the symptom, and returns one that does. It uses the user's
 /// exact commands, so the judge must be taking no short cuts.

@@ -307,7 +307,8 @@ void writeEvidence(const Facts& facts, Document& document) { document.append(fac
 
 std::string describeWorkarounds(const Facts& facts) {
   if (facts.workarounds.empty())
-    return "No workaround was found.";
+    return facts.fix ? fmt::format("Workaround: {}.", facts.fix->advice)
+                     : "No workaround was found.";
   std::vector<std::string> cures;
   bool anotherBug = false;
   for (const auto& [cure, onOriginal] : facts.workarounds) {

@@ -318,7 +318,10 @@ std::string Script::run(const Side& side, const std::string& program) {
 }
 
 Reproducer Script::forProgram() && {
-  if (isInterpreted()) {
+  // What the interpreter has run for GCC, a vendor runs on a GPU.
+  if (bench_.actual().device == Device::Interpreter && !bench_.subject().has(Lang::Cuda)) {
+    suspect_.run = Device::Gpu;
+  } else if (isInterpreted()) {
     result_.commands = "gpu-reduce check interpreted.toml\n";
     script_ += "echo 'this needs gpu-reduce on the PATH'\nexit 2\n";
     return finish();

@@ -50,7 +50,7 @@ TEST_F(CompileTime, AMessageIsKeptWhateverTheExitStatus) {
 }
 
 TEST_F(CompileTime, ARejectionSuggestsAMessage) {
-  failBy("echo 'lib.c:2: error: cannot divide' >&2; exit 1");
+  failBy("echo 'Error: cannot divide' >&2; exit 1");
   const Finished finished = reduceWith({"--good", "gcc -c"});
   EXPECT_EQ(finished.exit.code, 2);
   EXPECT_THAT(finished.errors, AllOf(HasSubstr("--message"), HasSubstr("cannot divide'")));

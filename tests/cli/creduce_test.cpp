@@ -50,6 +50,15 @@ touch litter "$TMPDIR/litter"
   EXPECT_EQ(read("a.txt.orig"), kText);
 }
 
+TEST_F(Creduce, TakesAFolderAndAnotherShell) {
+  write("src/deep/b.txt", kText);
+  write("src/c.txt", kText);
+  succeed({"--shell", "sh", "-c", "[ $0 = sh ] && grep -q needle src/deep/b.txt", "src/"});
+  EXPECT_EQ(squeezed("src/deep/b.txt"), "needle");
+  EXPECT_EQ(squeezed("src/c.txt"), "");
+  EXPECT_EQ(read("src.orig/deep/b.txt"), kText);
+}
+
 TEST_F(Creduce, ExplainsATestThatFailsOrAlwaysPasses) {
   writeTest("cat helper.h");
   Finished finished = gpuReduce({"test.sh", "a.txt"});

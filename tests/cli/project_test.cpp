@@ -69,7 +69,7 @@ bad.compile = "../badcc -Iinclude -DSTART=8 {{in}} -o {{out}}"
 )",
                                         sources));
     fs::remove_all(folder / "out");
-    EXPECT_EQ(reduce({"--time-limit", "0", "--remove-pass", "trim"})["verdict"], "mismatch");
+    EXPECT_EQ(reduce({"--time-limit", "0", "--remove-pass", "settings"})["verdict"], "mismatch");
     EXPECT_THAT(namesIn("out"), testing::IsSupersetOf({"src/a/util.c", "src/b/util.c",
                                                        "src/scale.h", "include/model.h"}));
     EXPECT_THAT(allIn("out"), Not(HasSubstr("secret")));
@@ -85,7 +85,7 @@ TEST_F(Project, RebuildsOnlyWhatChangesWhileItKeepsItsBuild) {
   writeMakefile();
   const Finished finished =
       inCase({"reduce", ".", "--good", "make CC=gcc", "--bad", "make CC=../badcc", "--executable",
-              "model", "-o", "../out", "--remove-pass", "trim", "--report"});
+              "model", "-o", "../out", "--remove-pass", "settings", "--report"});
   ASSERT_EQ(finished.exit.code, 0) << finished.errors;
   const std::string lines = read("log");
   const auto times = [&](const char* words) { return llvm::StringRef(lines).count(words); };

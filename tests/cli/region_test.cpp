@@ -120,9 +120,11 @@ TEST_F(Region, IsNamedAndPatchedInTheFileAsItWasSaved) {
   EXPECT_EQ(check("case")["verdict"], "agree");
 }
 
-TEST_F(Region, RunsGccsPtxWithoutAGpu) {
+TEST_F(Region, RunsGccsPtxWithoutAGpuRatherThanOnTheHost) {
   NEEDS("x86_64-linux-gnu-accel-nvptx-none-gcc-12");
-  const nlohmann::json verdict = check(fs::absolute("corpus/reports/acc-vector-local"));
+  fs::copy("corpus/reports/acc-vector-local", folder / "case");
+  write("case/case.toml", substitute(read("case/case.toml"), "run = \"gpu\"", ""));
+  const nlohmann::json verdict = check("case");
   EXPECT_EQ(verdict["verdict"], "mismatch") << verdict;
   EXPECT_EQ(verdict["wrong"], "bad");
 }

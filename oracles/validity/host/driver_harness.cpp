@@ -78,14 +78,17 @@ Outcome DriverHarness::run(const Case& candidate, const Side& side, const Attemp
   if (built.failure)
     return *built.failure;
   if (!llvm::StringRef(built.image.view()).contains(kStartOfPtx)) {
-    if (side.run != Device::Interpreter)
-      return plainly();
-    return {Outcome::Ending::Rejected, "it has no PTX from GCC to interpret",
-            "Offload with -foffload=nvptx-none, or use run = \"host\" or \"gpu\"."};
+    // A candidate may have lost its last region.
+    if (side.run == Device::Interpreter || (side.run == Device::Gpu && hasInterpreted_))
+      return {Outcome::Ending::Rejected, "it has no PTX from GCC to interpret",
+              "Offload with -foffload=nvptx-none, or use run = \"host\" or \"gpu\"."};
+    return plainly();
   }
   const bool onGpu = side.run != Device::Interpreter && gpus_->presence({}, stop);
-  if (onGpu ? attempt.shortCuts != ShortCuts::StandIn : !side.run)
+  if (onGpu && attempt.shortCuts != ShortCuts::StandIn)
     return plainly();
+  if (!onGpu && side.run == Device::Gpu)
+    hasInterpreted_ = true;
 
   Side offloaded = side;
   offloaded.run = Device::Gpu;

@@ -3,6 +3,8 @@
 // process.
 #pragma once
 
+#include <atomic>
+
 #include "languages/ptx/syntax.h"
 #include "oracles/execution/kernel_harness.h"
 #include "oracles/execution/program_harness.h"
@@ -24,6 +26,7 @@ class DriverHarness final : public ProgramHarness {
               const std::stop_token& stop) override;
 
  private:
+  std::atomic<bool> hasInterpreted_ = false;  ///< For lack of the GPU that a side asks for.
   std::shared_ptr<gpu::Pool> gpus_;
   bool mayOffload_;
   Cache<std::shared_ptr<const ptx::Module>> modules_{size_t{64} << 20};
