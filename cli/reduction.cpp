@@ -264,14 +264,18 @@ std::vector<Case> Reduction::search(Oracle& oracle, bool isFirst) {
   // A result that the time limit cuts short should still be readable.
   const std::optional<double>& limit = settings_.timeLimit;
   const Deadline tidying(settings_.start, limit ? *limit + grace() : limit, settings_.interrupt);
-  gpu_reduce::search(best_, *language, oracle,
-                     {.jobs = settings_.jobs,
-                      .stop = deadline_.token(),
-                      .onTest = [&](std::string_view pass) { progress.testing(pass); },
-                      .onWin = [&](std::string_view pass) { progress.won(pass); },
-                      .onBest = onBest,
-                      .removedPasses = settings_.removedPasses,
-                      .stopTidying = tidying.token()});
+  SearchOptions options{.jobs = settings_.jobs,
+                        .stop = deadline_.token(),
+                        .onTest = [&](std::string_view pass) { progress.testing(pass); },
+                        .onWin = [&](std::string_view pass) { progress.won(pass); },
+                        .onBest = onBest,
+                        .removedPasses = settings_.removedPasses,
+                        .stopTidying = tidying.token()};
+  const Case clean = gpu_reduce::search(best_, *language, oracle, options);
+  // A compiler can fail on code that nothing uses, which the clean-up takes away with its last use.
+  if (judge_->latest().isOfCompiling && !options.stop.stop_requested() &&
+      options.removedPasses.emplace(kCleanUp).second)
+    gpu_reduce::search(clean, *language, oracle, options);
   best_ = history.back();
   achievement_ = achieved();
   return history;

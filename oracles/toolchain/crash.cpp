@@ -21,7 +21,7 @@ constexpr const char* kCrashLines[] = {
 std::string withoutAccidents(std::string line) {
   // The compiler's own file says which crash it is, but the input's name and line do not.
   static const RE2 position(
-      R"(^[^\s:]+(?::\d+)+|[^\s:]+\.(?:ptx|cu|ll|c|[fF](?:90)?)\b(?::\d+|\(\d+\)|, line \d+)*)");
+      R"(^[^\s:]+(?::\d+)+|[^\s:(]+\.(?:ptx|cu|ll|c|[fF](?:90)?)\b(?::\d+|\(\d+\)|, line \d+)*)");
   static const RE2 accident(R"(\S*gpu-reduce-\S+|0x[0-9a-fA-F]+|%\w+|\b\d+\b)");
   RE2::GlobalReplace(&line, position, "FILE");
   RE2::GlobalReplace(&line, accident, "#");

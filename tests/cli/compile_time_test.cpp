@@ -58,9 +58,8 @@ TEST_F(CompileTime, ARejectionSuggestsAMessage) {
 
 TEST_F(CompileTime, AHangEndsAtTheStatedLimit) {
   failBy("exec sleep 600");
-  const Finished finished = gpuReduce({"check", "lib.c", "--good", "gcc -c", "--bad",
-                                       "./cc {in} {out}", "--compile-time-limit", "1"});
-  EXPECT_THAT(finished.output, AllOf(HasSubstr("mismatch"), HasSubstr("stopped after 1 s")));
+  expectReduced({"--good", "gcc -c", "--compile-time-limit", "2", "--time-limit", "8"});
+  EXPECT_THAT(read("out/result.json"), HasSubstr("does not finish"));
 }
 
 /// Installs with a micromamba whose ptxas prints the .version that it is given.

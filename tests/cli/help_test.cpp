@@ -54,7 +54,7 @@ TEST_F(Help, TheManualAndCompletionHaveEveryOptionOfEveryCommand) {
 }
 
 TEST_F(Help, CompletionOffersCommandsAndChoices) {
-  EXPECT_EQ(completed("re"), (Words{"reduce", "report"}));
+  EXPECT_EQ(completed("re"), (Words{"reduce", "report", "releases"}));
   EXPECT_EQ(completed("run case --side ''"), (Words{"good", "bad"}));
   EXPECT_EQ(completed("run ca"), Words());
 }

@@ -128,7 +128,7 @@ TEST_F(Reduce, KeepsAPatternThatOnlyTheBadSideEmits) {
 
 TEST_F(Reduce, CutsAwayWhatTheInterpreterLacks) {
   writeCase(kernel(std::string("frobnicate.b32 %r0, %x;\n") + kSquare),
-            kLaunch + sidesWith("crash"));
+            kLaunch + sidesWith("square") + "[symptom]\nemits = 'mul.hi.u32'\n");
   EXPECT_EQ(check("case")["validity"], "unchecked");
   EXPECT_EQ(reduce()["validity"], "interpreted");
   EXPECT_THAT(read("out/k.ptx"), Not(HasSubstr("frobnicate")));
@@ -166,7 +166,7 @@ TEST_F(Reduce, RefusesAnUndefinedCaseUnlessAllowedAndThenKeepsItsRule) {
 
 TEST_F(Reduce, ShedsABugOfTheKernelThatTheMismatchDoesNotNeed) {
   writeCase(kernel(std::string(kSquare) + "st.shared.u32 [s], %t;", ".shared .u32 s;"),
-            kLaunch + sidesWith("crash"));
+            kLaunch + sidesWith("square") + "[symptom]\nemits = 'mul.hi.u32'\n");
   ASSERT_EQ(check("case")["verdict"], "undefined");
   const nlohmann::json result = reduce();
   EXPECT_EQ(result["verdict"], "mismatch");

@@ -23,11 +23,11 @@ class Region : public CommandTest {
     write("case/" + name, text);
     write("case/last-trip", readFile("corpus/faulty/last-trip"), /*executable=*/true);
     write("case/case.toml",
-          fmt::format(
-              "sources = ['{0}']\n"
-              "good = {{ compile = '{1} -foffload=disable', run = 'host' }}\n"
-              "bad = {{ compile = '{{case}}/last-trip {1} -foffload=disable', run = 'host' }}\n",
-              name, compiler));
+          fmt::format("sources = ['{0}']\n"
+                      "good = {{ compile = '{1} -foffload=disable', run = 'host' }}\n"
+                      "bad = {{ compile = '{{case}}/last-trip {1} -foffload=disable {{in}} -o "
+                      "{{out}}', run = 'host' }}\n",
+                      name, compiler));
   }
 
   void writeModel() const {
@@ -35,7 +35,6 @@ class Region : public CommandTest {
                  R"(module fields
   implicit none
   type grid_t
-    integer :: n = 6
     real, allocatable :: heat(:, :), unused(:)
   end type
   type(grid_t) :: grid
@@ -50,8 +49,8 @@ program model
 )" +
                      repeated("  !$acc parallel loop copy(a)\n  do i = 1, 6\n    a(i, 1) = a(i, 1) "
                               "+ {}\n  end do\n") +
-                     R"(  !$acc parallel loop collapse(2) copy(a) copyin(grid, grid%heat)
-  do j = 1, grid%n
+                     R"(  !$acc parallel loop collapse(2) copy(a) copyin(grid%heat)
+  do j = 1, 6
     do i = 1, 6
       a(i, j) = a(i, j) * grid%heat(i, j)
     end do
@@ -111,7 +110,7 @@ TEST_F(Region, IsNamedAndPatchedInTheFileAsItWasSaved) {
   write("case/model.f90", substitute(read("case/model.f90"), "\n", "\r\n"));
   reduce({"--report"});
   EXPECT_THAT(read("out/report.md"), HasSubstr("miscompiles collapse on acc"));
-  EXPECT_THAT(read("out.workaround/workaround.patch"), HasSubstr("model.f90:96"));
+  EXPECT_THAT(read("out.workaround/workaround.patch"), HasSubstr("model.f90:95"));
   EXPECT_THAT(allIn("out"), Not(HasSubstr("unused")));
   EXPECT_TRUE(
       runToEnd({{"patch", "-p1", "-i", "../out.workaround/workaround.patch"}, folder / "case"},

@@ -90,7 +90,8 @@ Texts behaviourOf(const fs::path& file, const fs::path& folder) {
   const Fortran language(original);
   const Subject subject = language.read(original);
   EXPECT_TRUE(subject.program.unread.empty()) << file;
-  const Case flat = program(layOut(subject.program, 0, false));
+  const Case flat =
+      program(layOut(subject.program, 0, false), file.extension() == ".cuf" ? "a.cuf" : "a.f90");
   Texts behaviour = {offload::lowerCase(show(language.cleanUp(flat)))};
   for (const Pass& pass : language.passes(original, {}))
     if (!pass.info.name.starts_with("text-") && pass.info.name != "fortran-files")
