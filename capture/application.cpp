@@ -38,17 +38,13 @@ fs::path cuptiOfToolkit() {
 
 constexpr const char* kLibrary = "gpu-reduce-capture.so";
 
-std::map<std::string, std::string> injected(const fs::path& socket) {
+std::map<std::string, std::string> injected(const fs::path& folder) {
   if (!Application::isSupported())
     throw Error(
         "this gpu-reduce was built without CUDA's cupti.h, so it cannot capture; set "
         "CUDA_HOME and build it again");
-  std::map<std::string, std::string> variables{
-      {"CUDA_INJECTION64_PATH", workerProgram(kLibrary)},
-      {kSocketVariable, socket},
-      // Or else CuPy makes cubins, and reuses those of earlier runs.
-      {"CUPY_COMPILE_WITH_PTX", "1"},
-      {"CUPY_CACHE_IN_MEMORY", "1"}};
+  std::map<std::string, std::string> variables{{"CUDA_INJECTION64_PATH", workerProgram(kLibrary)},
+                                               {kSocketVariable, folder / "socket"}};
   if (const fs::path cupti = cuptiOfToolkit(); !cupti.empty())
     variables[kCuptiVariable] = cupti;
   return variables;
@@ -80,11 +76,29 @@ std::optional<PausedLaunch> greet(Descriptor socket, const std::stop_token& stop
 
 }  // namespace
 
+void exposeRunTimeCompilers(Command& command, const fs::path& folder) {
+  fs::create_directories(folder / "jit");
+  command.environment[kJitVariable] = folder / "jit";
+  prependPath(command, "LD_AUDIT", workerProgram("gpu-reduce-jit.so"));
+  // An auditor is loaded first, and leaves less room for the thread-local data of other libraries.
+  prependPath(command, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=65536");
+
+  const char* flags = std::getenv("XLA_FLAGS");
+  command.environment["XLA_FLAGS"] =
+      fmt::format(R"(--xla_dump_to="{}" {})", (folder / "xla").native(), flags ? flags : "");
+  // These caches hold cubins without their PTX.
+  command.environment["CUPY_CACHE_IN_MEMORY"] = "1";
+  command.environment["JAX_ENABLE_COMPILATION_CACHE"] = "false";
+  // Or else each run tunes afresh, with another number of launches.
+  if (!std::getenv("TRITON_CACHE_AUTOTUNING"))
+    command.environment["TRITON_CACHE_AUTOTUNING"] = "1";
+}
+
 bool Application::isSupported() { return fs::exists(workerProgram(kLibrary)); }
 
 Application::Application(Runner runner)
     : listener_(listenAt(folder_ / "socket")),
-      run_(std::async(std::launch::async, std::move(runner), injected(folder_ / "socket"),
+      run_(std::async(std::launch::async, std::move(runner), injected(folder_.path()),
                       stop_.get_token())) {}
 
 std::optional<PausedLaunch> Application::nextLaunch(const std::stop_token& stop) {

@@ -18,7 +18,15 @@ struct PausedLaunch : Announcement {
   std::string kernel;
   /// Takes the name for a Question::Kind::Variable. Throws an Error if the process is gone.
   std::function<std::string(const Question&, std::string_view name)> ask;
+
+  /// Of its process's environment. Empty if it is not set.
+  std::string variable(std::string_view name) const {
+    return ask({Question::Kind::Environment}, name);
+  }
 };
+
+/// Has NVRTC, nvJitLink and XLA leave their PTX in the folder.
+void exposeRunTimeCompilers(Command& command, const fs::path& folder);
 
 /// The program is killed when this goes.
 class Application {

@@ -8,7 +8,6 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "capture/fatbin.h"
@@ -32,17 +31,6 @@ std::string ptxInLineInformation(std::string_view cubin) {
   RE2::GlobalReplace(&text, R"(\.section\s+\S+\s*\{\s*\})", "");
   RE2::GlobalReplace(&text, R"(\n\n+)", "\n");
   return text;
-}
-
-std::string ptxInCache(std::string_view cubin, std::string_view kernel, const fs::path& cache) {
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(cache, error)) {
-    const fs::path copy = entry.path() / fmt::format("{}.cubin", kernel);
-    const fs::path source = entry.path() / fmt::format("{}.ptx", kernel);
-    if (fs::exists(copy, error) && fs::exists(source, error) && readFile(copy).starts_with(cubin))
-      return readFile(source);
-  }
-  return {};
 }
 
 struct Member {
@@ -83,17 +71,15 @@ std::vector<Member> membersOf(std::string_view fatbin, unsigned architecture) {
 }  // namespace
 
 std::optional<std::string> findPtx(std::string_view image, std::string_view kernel,
-                                   unsigned architecture, const fs::path& tritonCache) {
+                                   unsigned architecture) {
   if (unpack<FatbinHeader>(image).magic == kFatbinMagic) {
     for (const Member& member : membersOf(image, architecture))
-      if (std::optional<std::string> text = findPtx(member.content(), kernel, architecture, {}))
+      if (std::optional<std::string> text = findPtx(member.content(), kernel, architecture))
         return text;
     return std::nullopt;
   }
-  const bool isCubin = image.starts_with(ELFMAG);
-  std::string text = isCubin ? ptxInCache(image, kernel, tritonCache) : std::string(upToNul(image));
-  if (isCubin && text.empty())
-    text = ptxInLineInformation(image);
+  std::string text =
+      image.starts_with(ELFMAG) ? ptxInLineInformation(image) : std::string(upToNul(image));
   const RE2 entry(kernel.empty()
                       ? R"(\.version)"
                       : R"(\.entry\s+)" + RE2::QuoteMeta(std::string(kernel)) + R"([\s({])");
@@ -128,15 +114,6 @@ std::vector<std::string_view> fatbinsIn(std::string_view file) {
     rest = part(rest, isOne ? llvm::alignTo(fatbins.back().size(), 8) : 8);
   }
   return fatbins;
-}
-
-fs::path tritonCache() {
-  if (const char* folder = std::getenv("TRITON_CACHE_DIR"))
-    return folder;
-  for (const char* variable : {"TRITON_HOME", "HOME"})
-    if (const char* home = std::getenv(variable))
-      return fs::path(home) / ".triton/cache";
-  return {};
 }
 
 }  // namespace gpu_reduce::capture

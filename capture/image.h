@@ -7,15 +7,13 @@
 #include <vector>
 
 #include "support/blob.h"
-#include "support/files.h"
 
 namespace gpu_reduce::capture {
 
 /// The newest PTX that has the kernel, if one is named, and suits the architecture. It may be the
-/// image itself, lie in a fatbin, in the line information of a cubin, or beside a copy of the cubin
-/// in Triton's cache.
+/// image itself, lie in a fatbin, or in the line information of a cubin.
 std::optional<std::string> findPtx(std::string_view image, std::string_view kernel,
-                                   unsigned architecture, const fs::path& tritonCache);
+                                   unsigned architecture);
 
 /// What the driver takes from an image: a cubin, or else PTX. Empty if nothing suits.
 Blob codeIn(std::string_view image, unsigned architecture);
@@ -27,8 +25,5 @@ constexpr std::string_view kFatbinSection = ".nv_fatbin";
 
 /// Of an executable, a library or an object.
 std::vector<std::string_view> fatbinsIn(std::string_view file);
-
-/// Where Triton keeps what it compiles, given our environment.
-fs::path tritonCache();
 
 }  // namespace gpu_reduce::capture

@@ -51,12 +51,12 @@ Blob isolate(Blob text, const std::string& name) {
 
 Kernel::Kernel(Blob ptx, const std::string& name)
     : module(ptx::parse(isolate(std::move(ptx), name), kFileName)), function(*module.kernel(name)) {
-  constexpr std::string_view kThroughHandles[] = {"tex",   "tld4", "txq",      "suld",     "sust",
-                                                  "sured", "suq",  "multimem", "tensormap"};
+  constexpr std::string_view kThroughHandles[] = {"tex",  "tld4",  "txq", "suld",
+                                                  "sust", "sured", "suq", "multimem"};
   for (const ptx::Function& each : module.functions)
     for (const ptx::Instruction& instruction : each.instructions)
-      if (llvm::is_contained(kThroughHandles, instruction.opcode) || instruction.has("tensor"))
-        throw Error("it has {}, and a case cannot hold textures, surfaces or tensor maps",
+      if (llvm::is_contained(kThroughHandles, instruction.opcode))
+        throw Error("it has {}, and a case cannot hold textures, surfaces or multicast memory",
                     instruction.mnemonic);
 }
 

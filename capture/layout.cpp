@@ -264,6 +264,8 @@ Launch finished(Launch launch) {
     std::string bytes(argument.pointers.empty() ? "" : argument.bytes.view());
     for (const Relocation& pointer : argument.pointers)
       bytes.replace(pointer.offset, kPointerSize, kPointerSize, '\0');
+    for (const TensorMap& map : argument.tensorMaps)
+      bytes.replace(map.offset, TensorMap::kSize, TensorMap::kSize, '\0');
     if (!argument.pointers.empty())
       argument.bytes = Blob(std::move(bytes));
   }

@@ -11,12 +11,16 @@
 #include <string_view>
 
 #include "support/dim3.h"
+#include "support/tensor_map.h"
 
 namespace gpu_reduce::capture {
 
 /// The variables that name the socket, and a libcupti to try if the loader finds none.
 constexpr const char* kSocketVariable = "GPU_REDUCE_CAPTURE_SOCKET";
 constexpr const char* kCuptiVariable = "GPU_REDUCE_CUPTI";
+/// Names a folder, in which the auditor makes one for each cubin. That also holds 0.ptx and so on.
+constexpr const char* kJitVariable = "GPU_REDUCE_CAPTURE_JIT";
+constexpr const char* kJitCubin = "code.cubin";
 
 /// The addresses [begin, end).
 struct Range {
@@ -31,7 +35,7 @@ struct Range {
 
 /// Followed by the kernel's name, or by the reason for a Failure.
 struct Announcement {
-  enum class Kind : uint32_t { Plain, Cooperative, Clustered, Failure };
+  enum class Kind : uint32_t { Plain, Cooperative, Failure };
 
   Kind kind = Kind::Plain;
   Dim3 grid, block;
@@ -40,6 +44,24 @@ struct Announcement {
   uint32_t process = 0;
   std::array<uint64_t, 3> limits{};  ///< Those that it has set: of the stack, printf and the heap.
   uint64_t image = 0;                ///< Tells the images of one process apart.
+  Dim3 cluster;
+};
+
+/// A result of cuTensorMapEncodeTiled, and its arguments.
+struct EncodedTensorMap {
+  using Shape = std::array<uint64_t, TensorMap::kSize / sizeof(uint64_t)>;
+
+  /// Without the address, and without a bit that CUTLASS and Triton clear for small tensors.
+  static Shape shapeOf(const void* bytes) {
+    Shape shape;
+    std::memcpy(shape.data(), bytes, sizeof shape);
+    shape[0] = 0;
+    shape[1] &= ~(uint64_t{1} << 21);
+    return shape;
+  }
+
+  Shape shape{};
+  TensorMap map;
 };
 
 /// An empty answer says that there is no such thing.
@@ -51,9 +73,11 @@ struct Question {
     /// The bytes of parameter `index`, which takes `range` of all parameters. If that is empty, the
     /// driver says what it is.
     Parameter,
-    Variable,    ///< The Range of the module's variable whose name follows.
-    Allocation,  ///< The Range of the allocation that holds `range.begin`.
-    Memory,      ///< The bytes in `range`, once earlier work in the stream is done.
+    Variable,     ///< The Range of the module's variable whose name follows.
+    Allocation,   ///< The Range of the allocation that holds `range.begin`.
+    Memory,       ///< The bytes in `range`, once earlier work in the stream is done.
+    TensorMaps,   ///< An EncodedTensorMap for each shape that the process has made.
+    Environment,  ///< The value of the process's variable whose name follows.
   };
 
   Kind kind = Kind::Image;

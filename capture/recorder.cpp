@@ -1,11 +1,10 @@
 #include "capture/recorder.h"
 
-#include <llvm/Support/MemoryBuffer.h>
-#include <re2/re2.h>
+#include <elf.h>
 #include <spdlog/spdlog.h>
 
+#include "capture/image.h"
 #include "capture/snapshot.h"
-#include "languages/ptx/link.h"
 #include "oracles/comparison.h"
 #include "oracles/execution/symbols.h"
 #include "support/command_line.h"
@@ -13,25 +12,6 @@
 
 namespace gpu_reduce::capture {
 namespace {
-
-/// PTX for one architecture alone, such as sm_90a, builds for no other.
-std::string targetFor(const Kernel& kernel, unsigned architecture) {
-  const std::string_view text = kernel.module.text.view();
-  std::string target = fmt::format("sm_{}", architecture);
-  RE2::PartialMatch({text.data(), text.size()}, R"(\.target\s+(sm_\d+[af]))", &target);
-  return target;
-}
-
-/// The ptxas that comes with Triton, if the process has loaded Triton.
-std::string ptxasOfTriton(uint32_t process) {
-  const auto maps = llvm::MemoryBuffer::getFileAsStream(fmt::format("/proc/{}/maps", process));
-  std::string package;
-  if (!maps ||
-      !RE2::PartialMatch((*maps)->getBuffer().str(), R"((/.*)/_C/libtriton\.so)", &package))
-    return {};
-  const char* chosen = std::getenv("TRITON_PTXAS_PATH");
-  return chosen ? chosen : package + "/backends/nvidia/bin/ptxas";
-}
 
 bool isChosen(const Side& side) { return !side.compile.empty() || side.run; }
 
@@ -44,27 +24,16 @@ bool isChosen(const Side& side) { return !side.compile.empty() || side.run; }
       architecture, architecture / 10, architecture % 10);
 }
 
-/// With -rdc, only the units from which the image was linked have PTX.
-std::optional<std::string> linkedPtxOf(const PausedLaunch& launch) try {
-  std::vector<std::string> units;
-  for (uint32_t index = 1;; ++index) {
-    const std::string fatbin = launch.ask({Question::Kind::Image, index}, {});
-    if (fatbin.empty())
-      return units.empty() ? std::nullopt
-                           : findPtx(ptx::link(units), launch.kernel, launch.architecture, {});
-    if (std::optional<std::string> text = findPtx(fatbin, "", launch.architecture, {}))
-      units.push_back(std::move(*text));
-  }
-} catch (const Error&) {
-  return std::nullopt;
-}
-
 /// Empty if the code refers to anything else in its cubin but variables, or is no cubin.
 std::string_view machineCodeOf(const std::string& kernel, std::string_view cubin) {
   const std::vector<std::string> names = symbolsCalled(kernel, Symbols(cubin).kernels);
   return names.size() == 1 && sectionOf(cubin, ".rela.text." + names[0]).empty()
              ? sectionOf(cubin, ".text." + names[0])
              : "";
+}
+
+Hash identityOf(const PausedLaunch& launch, const Launch& state) {
+  return Hasher().add(launch.process).add(launch.image).add(state.hash()).finish();
 }
 
 Side expecting(const Side& side, const Outcome& outcome) {
@@ -82,13 +51,14 @@ Recorder::Recorder(Setup setup, std::optional<GoodBuild> goodBuild, std::shared_
     : setup_(std::move(setup)),
       goodBuild_(std::move(goodBuild)),
       gpus_(std::move(gpus)),
-      stop_(std::move(stop)) {}
+      stop_(std::move(stop)),
+      provenances_(stop_) {}
 
 KernelHarness& Recorder::harness() {
   return harness_ ? *harness_ : harness_.emplace(setup_, gpus_);
 }
 
-Recorder::Code& Recorder::codeOf(const PausedLaunch& launch) {
+Code& Recorder::codeOf(const PausedLaunch& launch) {
   if (const auto known = codes_.find({launch.process, launch.image, launch.kernel});
       known != codes_.end())
     return known->second;
@@ -98,10 +68,7 @@ Recorder::Code& Recorder::codeOf(const PausedLaunch& launch) {
   const std::string_view image = loaded->second.view();
 
   Code code{codeIn(image, launch.architecture)};
-  std::optional<std::string> text =
-      findPtx(image, launch.kernel, launch.architecture, tritonCache());
-  if (text || (text = linkedPtxOf(launch)))
-    code.ptx = Blob(std::move(*text));
+  code.provenance = provenances_.find(launch, image, code.image);
   if (goodBuild_ && !isChosen(setup_.good))
     code.ofGoodBuild = goodBuild_->codeFor(launch.kernel, code.image, launch.architecture);
   return codes_[{launch.process, launch.image, launch.kernel}] = std::move(code);
@@ -117,57 +84,59 @@ bool Recorder::isSameInGoodBuild(const PausedLaunch& launch) {
           (!ours.empty() && ours == machineCodeOf(launch.kernel, code.ofGoodBuild->view())));
 }
 
-const std::string& Recorder::choosePtxas(uint32_t process) {
-  if (!ptxas_.empty())
-    return ptxas_;
-  const std::string ofTriton = ptxasOfTriton(process);
-  const fs::path onPath = findProgram("ptxas");
-  if (onPath.empty() && ofTriton.empty())
-    throw Error("ptxas is not on the PATH; add it, or name compilers with --good and --bad");
-  std::error_code error;
-  if (!onPath.empty() && !ofTriton.empty() && !fs::equivalent(onPath, ofTriton, error))
-    spdlog::info("note: the sides use {}; to test Triton's own, put {} first on the PATH",
-                 onPath.native(), fs::path(ofTriton).parent_path().native());
-  return ptxas_ = onPath.empty() ? ofTriton : "ptxas";
-}
-
-Case Recorder::withPtxas(const Recording& recording, Launch launch) {
+Case Recorder::withPtxas(const Recording& recording) const {
   if (!recording.kernel)
     lackPtx(recording.architecture);
+  const Provenance& provenance = *recording.code->provenance;
+  Words line = provenance.ptxas;
+  line.push_back("-arch=" + targetFor(provenance.ptx.view(), recording.architecture));
+  const auto level = llvm::find_if(line, [](const auto& word) { return word.starts_with("-O"); });
+  const std::string ownLevel = level == line.end() ? "-O3" : *level;
+  llvm::erase(line, ownLevel);
+
   Setup setup = setup_;
-  for (const auto& [side, level] : {std::pair(&setup.good, "-O0"), {&setup.bad, "-O3"}})
-    if (!isChosen(*side))
-      side->compile = {joinCommandLine(
-          {choosePtxas(recording.process),
-           "-arch=" + targetFor(*recording.kernel, recording.architecture), level})};
-  return Case{{{"k.ptx", recording.kernel->module.text}}, std::move(launch)}.with(std::move(setup));
+  for (const auto& [side, flag] : {std::pair(&setup.good, "-O0"), {&setup.bad, ownLevel.c_str()}}) {
+    if (isChosen(*side))
+      continue;
+    if (findProgram(line[0]).empty())
+      throw Error("ptxas is not on the PATH; add it, or name compilers with --good and --bad");
+    side->compile = {joinCommandLine(line) + " " + flag};
+  }
+  return Case{{{"k.ptx", recording.kernel->module.text}}, Launch()}.with(std::move(setup));
 }
 
-Recording Recorder::record(const PausedLaunch& launch) {
-  if (launch.kind == Announcement::Kind::Clustered)
-    throw Error("a case cannot hold a cluster launch");
+std::optional<Recording> Recorder::record(const PausedLaunch& launch, Repeats* repeats) {
   Code& code = codeOf(launch);
   if (goodBuild_ && !isChosen(setup_.good) && !code.ofGoodBuild)
     throw Error("the good build has no such kernel");
-  if (code.ptx && !code.kernel)
-    code.kernel = std::make_shared<Kernel>(*code.ptx, launch.kernel);
+  if (code.provenance && !code.kernel)
+    code.kernel = std::make_shared<Kernel>(code.provenance->ptx, launch.kernel);
+  if (code.provenance && !code.provenance->doubt.empty())
+    verify(code, launch.kernel);
+
+  Snapshot snapshot(launch, code.kernel.get());
+  const Hash call = identityOf(launch, snapshot.launch());
+  if (repeats && repeats->continuesRun(call))
+    return std::nullopt;
+  snapshot.readMemory(code.kernel.get(), code.image.view());
+  if (repeats && repeats->hasAgreed(call, identityOf(launch, snapshot.launch())))
+    return std::nullopt;
 
   Recording recording{.kernel = code.kernel,
                       .hasGoodBuild = code.ofGoodBuild.has_value(),
                       .architecture = launch.architecture,
-                      .process = launch.process};
+                      .code = &code};
   const auto replayOf = [&](const std::optional<Blob>& image, Side Setup::* side,
                             const Attempt& attempt) -> Replay {
     if (image)
       return
           [=, this](const Launch& any) { return harness().runImage(*image, any, attempt, stop_); };
-    return [=, this, ofPtx = withPtxas(recording, {})](const Launch& any) {
+    return [=, this, ofPtx = withPtxas(recording)](const Launch& any) {
       return harness().run({ofPtx.sources, any, ofPtx.setup}, *ofPtx.setup.*side, attempt, stop_);
     };
   };
   recording.good = replayOf(code.ofGoodBuild, &Setup::good, {.fresh = true});
 
-  Snapshot snapshot(launch, code.kernel.get(), code.image.view());
   do
     recording.expected = recording.good(recording.whole = snapshot.launch());
   while (recording.expected.ending == Outcome::Ending::Faulted &&
@@ -177,7 +146,25 @@ Recording Recorder::record(const PausedLaunch& launch) {
 
   recording.bad = replayOf(isChosen(setup_.bad) ? std::nullopt : std::optional(code.image),
                            &Setup::bad, {{.run = Seconds(1) + 50 * recording.expected.time}});
+  recording.hash = identityOf(launch, recording.whole);
   return recording;
+}
+
+void Recorder::verify(Code& code, const std::string& kernel) {
+  if (std::exchange(code.isVerified, true) || isChosen(setup_.bad) ||
+      !code.image.view().starts_with(ELFMAG))
+    return;
+  Provenance& provenance = *code.provenance;
+  provenances_.reproduce(provenance, kernel, code.image);
+  if (provenance.isReproduced)
+    return;
+  const std::string note =
+      provenance.doubt.empty()
+          ? "no ptxas at hand makes the very code that the application runs; 'gpu-reduce releases' "
+            "installs others"
+          : "the PTX may not be what the application's code was made from: " + provenance.doubt;
+  if (notes_.insert(note).second)
+    spdlog::info("note on {}: {}", baseName(kernel), note);
 }
 
 bool Recorder::differs(const Recording& recording) {
@@ -186,8 +173,11 @@ bool Recorder::differs(const Recording& recording) {
 }
 
 Case Recorder::caseOf(const Recording& recording) {
-  Case ofPtx = withPtxas(recording, {});
+  if (recording.kernel)
+    verify(*recording.code, recording.whole.kernel);
+  Case ofPtx = withPtxas(recording);
   ofPtx.launch = layOut(recording.whole, &recording.kernel->module, recording.good, stop_);
+  ofPtx.launch->producer = recording.code->provenance->producer;
   return ofPtx;
 }
 
@@ -196,7 +186,7 @@ std::optional<Case> Recorder::withRecordedResults(const Case& ofPtx,
   Setup setup = *ofPtx.setup;
   Side& side = recording.hasGoodBuild ? setup.good : setup.bad;
   const Outcome outcome = (recording.hasGoodBuild ? recording.good : recording.bad)(*ofPtx.launch);
-  if (isChosen(setup_.bad) || !outcome.finished())
+  if (isChosen(setup_.bad) || !outcome.finished() || !recording.code->provenance->doubt.empty())
     return std::nullopt;
   side = expecting(side, outcome);
   return ofPtx.with(std::move(setup));

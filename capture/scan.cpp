@@ -37,25 +37,40 @@ std::optional<Numbered> Launches::next() {
 }
 
 std::optional<Scan::Suspect> Scan::next() {
-  constexpr unsigned kMostSuspicions = 3;
+  constexpr unsigned kFewSuspicions = 3;
+  constexpr Seconds kPatience{10};
+  if (Suspicions* last = std::exchange(judged_, nullptr))
+    last->time += Clock::now() - judgedSince_;
   while (std::optional<Numbered> launch = launches_.next()) {
     if (launch->number < first_)
       continue;
     try {
-      if (suspicions_[launch->kernel] == kMostSuspicions)
+      Suspicions& suspicions = suspicions_[launch->kernel];
+      if (suspicions.count >= kFewSuspicions && suspicions.time > kPatience)
         throw Error("its results have differed {} times, and never by a fault of the compiler",
-                    kMostSuspicions);
-      if (!recorder_.isSameInGoodBuild(*launch))
-        if (Recording recording = recorder_.record(*launch); Recorder::differs(recording)) {
-          ++suspicions_[launch->kernel];
-          return Suspect{std::move(*launch), std::move(recording)};
-        }
+                    suspicions.count);
+      std::optional<Recording> recording = recorder_.isSameInGoodBuild(*launch)
+                                               ? std::nullopt
+                                               : recorder_.record(*launch, &repeats_);
+      if (recording && Recorder::differs(*recording)) {
+        ++suspicions.count;
+        judged_ = &suspicions;
+        judgedSince_ = Clock::now();
+        return Suspect{std::move(*launch), std::move(*recording)};
+      }
+      if (recording)
+        repeats_.agreed(recording->hash);
       ++agreeing_;
     } catch (const Error& error) {
       skip(*launch, error.what());
     }
   }
   return std::nullopt;
+}
+
+void Scan::acquit(const Suspect& suspect) {
+  repeats_.agreed(suspect.recording.hash);
+  ++agreeing_;
 }
 
 void Scan::skip(const Numbered& launch, const std::string& reason) {

@@ -49,11 +49,11 @@ class Scan {
       : launches_(launches), recorder_(recorder), first_(first) {}
 
   /// Nothing once the application has ended. Most differences are rounding, which takes a judge to
-  /// tell. So a kernel that was a suspect a few times is passed over.
+  /// tell. So a kernel that was a suspect a few times is passed over, once that has cost much.
   std::optional<Suspect> next();
 
   /// For a suspect that is none after all.
-  void acquit() { ++agreeing_; }
+  void acquit(const Suspect& suspect);
   /// Says why: once for each kernel, and at length once for each reason.
   void skip(const Numbered& launch, const std::string& reason);
 
@@ -61,10 +61,18 @@ class Scan {
   uint64_t skipped() const { return skipped_; }
 
  private:
+  struct Suspicions {
+    unsigned count = 0;
+    Seconds time{};
+  };
+
   Launches& launches_;
   Recorder& recorder_;
   uint64_t first_, agreeing_ = 0, skipped_ = 0;
-  std::map<std::string, unsigned> suspicions_;
+  Repeats repeats_;
+  std::map<std::string, Suspicions> suspicions_;
+  Suspicions* judged_ = nullptr;  ///< Of the last suspect.
+  Clock::time_point judgedSince_;
   std::set<std::string> skippedKernels_, reasons_;
 };
 

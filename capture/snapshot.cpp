@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "capture/tensor_maps.h"
 #include "oracles/execution/interpreted.h"
 #include "oracles/execution/symbols.h"
 #include "support/error.h"
@@ -26,16 +27,23 @@ bool isCompilers(std::string_view name) {
 
 }  // namespace
 
-Snapshot::Snapshot(const PausedLaunch& paused, const Kernel* kernel, std::string_view cubin)
+Snapshot::Snapshot(const PausedLaunch& paused, const Kernel* kernel)
     : paused_(paused),
       launch_{.kernel = paused.kernel,
               .grid = paused.grid,
               .block = paused.block,
               .sharedBytes = paused.sharedBytes,
               .isCooperative = paused.kind == Announcement::Kind::Cooperative,
-              .limits = {paused.limits[0], paused.limits[1], paused.limits[2]}},
+              .limits = {paused.limits[0], paused.limits[1], paused.limits[2]},
+              .cluster = paused.cluster},
       reach_(kDevicePage) {
   readParameters(kernel);
+}
+
+void Snapshot::readMemory(const Kernel* kernel, std::string_view cubin) {
+  const std::string maps = paused_.ask({Question::Kind::TensorMaps}, {});
+  for (size_t at = 0; at < maps.size(); at += sizeof(EncodedTensorMap))
+    tensorMaps_.push_back(unpack<EncodedTensorMap>(maps, at));
   for (const std::string& name : kernel ? kernel->variables() : Symbols(cubin).variables)
     if (!isCompilers(name))
       readVariable(name);
@@ -178,6 +186,7 @@ Launch Snapshot::launch() const {
                                 .role = Argument::Role::Memory,
                                 .address = window.begin});
   launch.findPointers(variables_);
+  describeTensorMaps(launch, tensorMaps_);
   return launch;
 }
 

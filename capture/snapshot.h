@@ -12,9 +12,12 @@ namespace gpu_reduce::capture {
 
 class Snapshot {
  public:
-  /// `kernel` is null if there is no PTX; the variables are then those of the cubin. The launch
-  /// must outlive this.
-  Snapshot(const PausedLaunch& paused, const Kernel* kernel, std::string_view cubin);
+  /// Of the parameters alone. `kernel` is null if there is no PTX. The launch must outlive this.
+  Snapshot(const PausedLaunch& paused, const Kernel* kernel);
+
+  /// Adds the variables, which without PTX are those of the cubin, and what they and the parameters
+  /// point to.
+  void readMemory(const Kernel* kernel, std::string_view cubin);
 
   /// With the application's addresses: as numbers in its parameters, and as the places of its
   /// memory.
@@ -42,6 +45,7 @@ class Snapshot {
   std::set<uint64_t> pointers_;
   uint64_t reach_;  ///< Of a window.
   std::map<Range, Blob> memory_;
+  std::vector<EncodedTensorMap> tensorMaps_;
 };
 
 }  // namespace gpu_reduce::capture

@@ -1,7 +1,10 @@
 // gpu-reduce capture: records a launch of a running application as a case.
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
+
+#include <iostream>
 
 #include "capture/narrowing.h"
 #include "capture/project.h"
@@ -43,7 +46,10 @@ Application::Runner runnerOf(const Words& program, const Options& options) {
   const Streams streams{isatty(STDIN_FILENO) ? -1 : STDIN_FILENO,
                         options.has("list") ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO};
   return [=](Environment variables, const std::stop_token& stop) {
-    Child child({program, {}, std::move(variables)}, streams);
+    const TemporaryFolder compiled;
+    Command command{program, {}, std::move(variables)};
+    exposeRunTimeCompilers(command, compiled.path());
+    Child child(command, streams);
     while (!child.ended(Seconds(0.01)))
       throwIfStopped(stop);
     if (const Exit exit = child.finish(); exit.signal != 0)
@@ -83,16 +89,29 @@ void save(const Case& recorded, const std::string& result, OutputFolder& folder)
   spdlog::info("wrote {}", fs::proximate(folder.path()).native());
 }
 
-int list(Launches& launches, Recorder& recorder) {
+/// A run in which Triton compiles also tunes, with launches that the next run lacks.
+int list(const std::function<Launches()>& run, Recorder& recorder) {
+  constexpr std::string_view kRow = "{:>6}  {:12} {:10} {:>6}  {:3}  {}\n";
   const auto format = [](Dim3 extent) {
     return fmt::format("{},{},{}", extent.x, extent.y, extent.z);
   };
-  while (const std::optional<Numbered> launch = launches.next()) {
-    constexpr std::string_view kRow = "{:>6}  {:12} {:10} {:>6}  {:3}  {}\n";
-    if (launch->number == 1)
-      fmt::print(kRow, "launch", "grid", "block", "shared", "PTX", "kernel");
-    fmt::print(kRow, launch->number, format(launch->grid), format(launch->block),
-               launch->sharedBytes, recorder.hasPtx(*launch) ? "yes" : "no", launch->name());
+  std::string rows;
+  const llvm::scope_exit print([&] {
+    if (!rows.empty())
+      std::cout << fmt::format(kRow, "launch", "grid", "block", "shared", "PTX", "kernel") << rows;
+  });
+  for (const bool isFirst : {true, false}) {
+    const fs::file_time_type start = fs::file_time_type::clock::now();
+    Launches launches = run();
+    while (const std::optional<Numbered> launch = launches.next())
+      rows +=
+          fmt::format(kRow, launch->number, format(launch->grid), format(launch->block),
+                      launch->sharedBytes, recorder.hasPtx(*launch) ? "yes" : "no", launch->name());
+    if (!isFirst || !recorder.provenances().hasTritonCompiledSince(start))
+      break;
+    spdlog::info(
+        "that run has compiled and tuned kernels; running it again, for numbers that last");
+    rows.clear();
   }
   return 0;
 }
@@ -137,7 +156,7 @@ Case recordOne(Launches& launches, const Cases& cases, uint64_t number) {
     if (launch->number < number)
       continue;
     try {
-      const Recording recording = cases.recorder.record(*launch);
+      const Recording recording = *cases.recorder.record(*launch);
       spdlog::info("recorded {}", launch->title());
       launches.endApplication();
       return cases.project ? cases.ofSource(recording).subject : cases.recorder.caseOf(recording);
@@ -189,7 +208,7 @@ int saveFirstMismatch(Launches& launches, const Cases& cases, uint64_t first,
       return 0;
     }
     if (judgement.verdict == Verdict::Agree)
-      scan.acquit();
+      scan.acquit(*suspect);
     else
       scan.skip(launch, judgement.message);
   }
@@ -221,9 +240,12 @@ int capture(const Words& words, const std::stop_token& interrupt) {
   Cases cases{recorder, std::nullopt, judging, interrupt};
   if (const std::optional<std::string> project = options.text("project"))
     cases.project.emplace(*project, program[0], against);
-  Launches launches(options.text("kernel").value_or(""), runnerOf(program, options), interrupt);
+  const auto run = [&] {
+    return Launches(options.text("kernel").value_or(""), runnerOf(program, options), interrupt);
+  };
   if (options.has("list"))
-    return list(launches, recorder);
+    return list(run, recorder);
+  Launches launches = run();
   if (options.has("first-mismatch"))
     return saveFirstMismatch(launches, cases, number, folder);
   save(recordOne(launches, cases, number), /*result=*/"{}\n", folder);

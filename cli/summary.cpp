@@ -56,8 +56,11 @@ std::string describeRole(const Argument& argument) {
                          ? ", in the variable " + argument.variable
                      : argument.role == Argument::Role::Memory ? ", which is no parameter"
                                                                : "";
-  if (!argument.pointers.empty() && !argument.isPointer())
-    text += fmt::format(", with {} pointers", argument.pointers.size());
+  const size_t maps = argument.tensorMaps.size();
+  if (argument.pointers.size() > maps && !argument.isPointer())
+    text += fmt::format(", with {} pointers", argument.pointers.size() - maps);
+  if (maps != 0)
+    text += maps == 1 ? ", with a tensor map" : fmt::format(", with {} tensor maps", maps);
   return text;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/wire.h"
+
 namespace gpu_reduce {
 namespace {
 
@@ -33,8 +35,11 @@ Hash Backlog::keyOf(const Proposal& proposal) const {
   }
   key.add(edit.grid.value_or(Dim3()).volume()).add(edit.block.value_or(Dim3()).volume());
   key.add(edit.sharedBytes.value_or(0));
-  for (const auto& [position, argument] : edit.arguments)
+  for (const auto& [position, argument] : edit.arguments) {
     key.add(position).add(argument ? argument->bytes.hash() : Hash());
+    if (argument && !argument->tensorMaps.empty())
+      key.add(wire::encoded(argument->tensorMaps));
+  }
   for (const size_t source : edit.droppedSources)
     key.add(source);
   return key.finish();

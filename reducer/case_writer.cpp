@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "reducer/privacy.h"
+#include "reducer/tensor_map_fields.h"
 
 namespace gpu_reduce {
 namespace {
@@ -45,6 +46,11 @@ std::string describe(Dim3 extent) {
   return extent.y != 1 ? fmt::format("[{}, {}]", extent.x, extent.y) : fmt::to_string(extent.x);
 }
 
+std::string describeTarget(const Relocation& pointer) {
+  return fmt::format("to = \"arg{}\"{}", pointer.target,
+                     pointer.addend != 0 ? fmt::format(", plus = {}", pointer.addend) : "");
+}
+
 /// The keys beside the one that gives the bytes, each with a comma in front.
 std::string describeRest(const Argument& argument) {
   std::string text;
@@ -54,11 +60,19 @@ std::string describeRest(const Argument& argument) {
     text += ", name = " + quote(argument.variable);
   if (argument.address != 0)
     text += fmt::format(", address = {:#x}", argument.address);
-  Words pointers;
-  for (const auto& [offset, target, addend] : argument.pointers)
-    pointers.push_back(fmt::format("{{ at = {}, to = \"arg{}\"{} }}", offset, target,
-                                   addend != 0 ? fmt::format(", plus = {}", addend) : ""));
-  return pointers.empty() ? text : text + ", pointers = [" + llvm::join(pointers, ", ") + "]";
+  for (const auto& [key, isMap] : {std::pair("pointers", false), {"tensor_maps", true}}) {
+    Words entries;
+    for (const Relocation& pointer : argument.pointers) {
+      const auto map = std::ranges::find(argument.tensorMaps, pointer.offset, &TensorMap::offset);
+      if ((map != argument.tensorMaps.end()) == isMap)
+        entries.push_back(fmt::format("{{ at = {}, {}{} }}", pointer.offset,
+                                      describeTarget(pointer),
+                                      isMap ? describeTensorMap(*map) : ""));
+    }
+    if (!entries.empty())
+      text += fmt::format(", {} = [{}]", key, llvm::join(entries, ", "));
+  }
+  return text;
 }
 
 std::string describe(const Argument& argument, size_t position, Files& files) {
@@ -73,6 +87,10 @@ std::string describe(const Argument& argument, size_t position, Files& files) {
   if (argument.isPointer() && argument.type == Element::U64 && bytes.allZeros())
     return fmt::format("{{ pointer = \"arg{}\", plus = {} }},", argument.pointers[0].target,
                        argument.pointers[0].addend);
+  if (!argument.tensorMaps.empty() && bytes.size() == TensorMap::kSize)
+    return fmt::format("{{ tensor_map = {{ {}{} }} }},",
+                       describeTarget(*argument.tensorOf(argument.tensorMaps[0])),
+                       describeTensorMap(argument.tensorMaps[0]));
   if (bytes.size() != bytesOf(argument.type) || !argument.pointers.empty())
     return fmt::format("{{ bytes = \"{}\"{} }},", llvm::toHex(bytes.view(), /*LowerCase=*/true),
                        describeRest(argument));
@@ -88,7 +106,11 @@ std::string describe(const Launch& launch, Files& files) {
   std::string text = "\n[launch]\n";
   if (!launch.kernel.empty())
     text += fmt::format("kernel = {}\n", quote(launch.kernel));
+  if (!launch.producer.empty())
+    text += fmt::format("producer = {}\n", quote(launch.producer));
   text += fmt::format("grid = {}\nblock = {}\n", describe(launch.grid), describe(launch.block));
+  if (launch.cluster != Dim3())
+    text += fmt::format("cluster = {}\n", describe(launch.cluster));
   if (launch.sharedBytes > 0)
     text += fmt::format("shared = {}\n", launch.sharedBytes);
   if (launch.isCooperative)

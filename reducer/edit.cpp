@@ -1,6 +1,7 @@
 #include "reducer/edit.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gpu_reduce {
 namespace {
@@ -40,6 +41,10 @@ Blob patched(const Blob& original, size_t source, const std::vector<Patch>& patc
 
 Launch changed(Launch launch, const Edit& edit) {
   launch.grid = edit.grid.value_or(launch.grid);
+  // Clusters shrink with their grid.
+  launch.cluster = {std::gcd(launch.cluster.x, launch.grid.x),
+                    std::gcd(launch.cluster.y, launch.grid.y),
+                    std::gcd(launch.cluster.z, launch.grid.z)};
   launch.block = edit.block.value_or(launch.block);
   launch.sharedBytes = edit.sharedBytes.value_or(launch.sharedBytes);
 

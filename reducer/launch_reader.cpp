@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "reducer/npy.h"
+#include "reducer/tensor_map_fields.h"
 #include "support/error.h"
 
 namespace gpu_reduce {
@@ -62,8 +63,9 @@ Argument readBuffer(const Field& file, TreeReader& tree) {
 }
 
 Argument readArgument(const Field& table, TreeReader& tree) {
-  constexpr std::string_view kOthers[] = {"type", "name", "address", "pointers", "plus"};
-  std::vector<std::string_view> keys = {"file", "zeros", "bytes", "pointer"};
+  constexpr std::string_view kOthers[] = {"type",     "name", "address",
+                                          "pointers", "plus", "tensor_maps"};
+  std::vector<std::string_view> keys = {"file", "zeros", "bytes", "pointer", "tensor_map"};
   std::ranges::copy(kOthers, std::back_inserter(keys));
   std::ranges::copy(elementNames(), std::back_inserter(keys));
   table.allowOnly(keys);
@@ -82,6 +84,8 @@ Argument readArgument(const Field& table, TreeReader& tree) {
     argument = Argument::buffer(Blob::zeros(value.count(0, kBufferLimit)), Element::U32);
   else if (value.name() == "pointer")
     argument = Argument::scalar(0, Element::U64);
+  else if (value.name() == "tensor_map")
+    argument = {.type = Element::U8, .bytes = Blob::zeros(TensorMap::kSize)};
   else if (value.name() == "bytes")
     argument = readStruct(value);
   else
@@ -150,6 +154,31 @@ void readPointers(const Field& entry, const Targets& targets, Argument& holder) 
   }
 }
 
+void readTensorMaps(const Field& entry, const Targets& targets, Argument& holder) {
+  for (const char* key : {"tensor_map", "tensor_maps"}) {
+    const std::optional<Field> list = entry.find(key);
+    for (const Field& field : list ? list->list() : std::vector<Field>()) {
+      const TensorMap map = readTensorMap(field);
+      const auto isInside = [&](const Relocation& pointer) {
+        return pointer.offset - map.offset < TensorMap::kSize;
+      };
+      const auto overlaps = [&](const TensorMap& other) {
+        return map.offset - other.offset < TensorMap::kSize;
+      };
+      if (map.offset % TensorMap::kAlignment != 0 ||
+          map.offset + TensorMap::kSize > holder.bytes.size() ||
+          llvm::any_of(holder.pointers, isInside) || llvm::any_of(holder.tensorMaps, overlaps))
+        field.fail(fmt::format(
+            "'at' must be a multiple of 64 that leaves a tensor map 128 bytes of its own among {}",
+            holder.bytes.size()));
+      holder.pointers.emplace_back(readPointer(field, "to", targets)).offset = map.offset;
+      if (holder.pointers.back().addend % 16 != 0)
+        field.fail("a tensor starts at a multiple of 16 bytes; change 'plus'");
+      holder.tensorMaps.push_back(map);
+    }
+  }
+}
+
 std::vector<Argument> readArguments(const Field& table, TreeReader& tree) {
   std::vector<Argument> arguments;
   std::vector<Field> entries;
@@ -172,8 +201,10 @@ std::vector<Argument> readArguments(const Field& table, TreeReader& tree) {
         name->fail("only a buffer has a 'name', and each has its own");
     }
   }
-  for (const auto& [entry, argument] : llvm::zip(entries, arguments))
+  for (const auto& [entry, argument] : llvm::zip(entries, arguments)) {
     readPointers(entry, targets, argument);
+    readTensorMaps(entry, targets, argument);
+  }
   return arguments;
 }
 
@@ -189,10 +220,12 @@ ContextLimits readLimits(const Field& table) {
 
 Launch readLaunch(const Field& table, TreeReader& tree) {
   table.allowOnly({"kernel", "grid", "block", "shared", "args", "memory", "variables",
-                   "cooperative", "limits"});
+                   "cooperative", "cluster", "limits", "producer"});
   Launch launch;
   if (const auto kernel = table.find("kernel"))
     launch.kernel = kernel->string();
+  if (const auto producer = table.find("producer"))
+    launch.producer = producer->string();
   if (const auto grid = table.find("grid"))
     launch.grid = readExtent(*grid, {INT32_MAX, 65535, 65535});
   const std::optional<Field> block = table.find("block");
@@ -205,6 +238,13 @@ Launch readLaunch(const Field& table, TreeReader& tree) {
     table.find("grid")->fail("a launch may have at most 2^40 threads; use a smaller grid");
   if (const auto shared = table.find("shared"))
     launch.sharedBytes = shared->count(0, 1 << 20);
+  if (const auto cluster = table.find("cluster")) {
+    launch.cluster = readExtent(*cluster, {kLargestCluster, kLargestCluster, kLargestCluster});
+    if (launch.cluster.volume() > kLargestCluster || !launch.cluster.divides(launch.grid))
+      cluster->fail(
+          fmt::format("a cluster has at most {} blocks, and must divide the grid in each dimension",
+                      kLargestCluster));
+  }
 
   if (const auto cooperative = table.find("cooperative")) {
     if (!cooperative->node().is_boolean())

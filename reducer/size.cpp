@@ -18,6 +18,11 @@ Size::Size(CodeSize code, const Case& of) : units(code.units), codeDetail(code.d
   for (const Argument& argument : of.launch->arguments) {
     dataBytes += argument.bytes.size() + (argument.role != Argument::Role::Parameter);
     dataDetail += argument.pointers.size() + (argument.address != 0);
+    for (const TensorMap& map : argument.tensorMaps) {
+      dataDetail += map.swizzle + map.promotion + map.fillsWithNan;
+      for (const uint64_t extent : map.dimensions)
+        dataDetail += std::bit_width(extent);
+    }
     dataDetail += argument.isBuffer
                       ? !argument.bytes.allZeros()
                       : significantBits(toBits(argument.bytes.view()), 8 * bytesOf(argument.type));

@@ -16,6 +16,13 @@ struct Dim3 {
             static_cast<uint32_t>(n / x / y)};
   }
 
+  /// The inverse of that.
+  uint64_t indexOf(Dim3 at) const { return at.x + x * (at.y + uint64_t{y} * at.z); }
+
+  bool divides(Dim3 whole) const {
+    return volume() != 0 && whole.x % x == 0 && whole.y % y == 0 && whole.z % z == 0;
+  }
+
   bool operator==(const Dim3&) const = default;
 };
 

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "support/wire.h"
+
 namespace gpu_reduce {
 namespace {
 
@@ -23,6 +25,8 @@ void rearrange(std::vector<Argument>& arguments, const std::vector<size_t>& orde
                   [&](const Relocation& pointer) { return !moved.contains(pointer.target); });
     for (Relocation& pointer : argument.pointers)
       pointer.target = moved[pointer.target];
+    std::erase_if(argument.tensorMaps,
+                  [&](const TensorMap& map) { return !argument.tensorOf(map); });
   }
   arguments = std::move(kept);
 }
@@ -43,7 +47,17 @@ Argument Argument::part(uint64_t offset, uint64_t size) const {
   for (const Relocation& pointer : pointers)
     if (pointer.offset >= offset && pointer.offset + kPointerSize <= offset + size)
       result.pointers.push_back({pointer.offset - offset, pointer.target, pointer.addend});
+  result.tensorMaps.clear();
+  for (const TensorMap& map : tensorMaps)
+    if (map.offset >= offset && map.offset + TensorMap::kSize <= offset + size)
+      result.tensorMaps.emplace_back(map).offset -= offset;
   return result;
+}
+
+const Relocation* Argument::tensorOf(const TensorMap& map) const {
+  const auto found = std::ranges::find(pointers, map.offset, &Relocation::offset);
+  return found != pointers.end() && map.offset + TensorMap::kSize <= bytes.size() ? &*found
+                                                                                  : nullptr;
 }
 
 std::string Argument::relocated(std::span<const uint64_t> addresses) const {
@@ -61,6 +75,15 @@ void Argument::restorePointers(std::span<const uint64_t> addresses, Overlay& res
     if (toBits(page.substr(at, kPointerSize)) == addresses[target] + addend)
       page.replace(at, kPointerSize, bytes.view().substr(offset, kPointerSize));
   }
+  for (const TensorMap& map : tensorMaps) {
+    for (uint64_t offset = map.offset; offset < map.offset + TensorMap::kSize;
+         offset += TensorMap::kAlignment) {
+      const size_t number = offset / Overlay::kPageSize, at = offset % Overlay::kPageSize;
+      pages.try_emplace(number, result.page(number))
+          .first->second.replace(at, TensorMap::kAlignment,
+                                 bytes.view().substr(offset, TensorMap::kAlignment));
+    }
+  }
   for (const auto& [number, page] : pages)
     result.setPages(number, page);
 }
@@ -70,7 +93,7 @@ size_t Launch::parameterCount() const {
 }
 
 bool Launch::isPlain() const {
-  return !isCooperative && limits == ContextLimits() &&
+  return !isCooperative && cluster == Dim3() && limits == ContextLimits() &&
          std::ranges::all_of(arguments, [](const Argument& argument) {
            return argument.role == Role::Parameter && argument.address == 0 &&
                   argument.pointers.empty();
@@ -87,10 +110,13 @@ Hash Launch::hash() const {
   if (isPlain())
     return hasher.finish();
   hasher.add(isCooperative).add(limits.stack).add(limits.prints).add(limits.heap);
+  hasher.add(cluster.x).add(cluster.y).add(cluster.z);
   for (const Argument& argument : arguments) {
     hasher.add(static_cast<uint64_t>(argument.role)).add(argument.variable).add(argument.address);
     for (const auto& [offset, target, addend] : argument.pointers)
       hasher.add(offset).add(target).add(static_cast<uint64_t>(addend));
+    for (const TensorMap& map : argument.tensorMaps)
+      hasher.add(wire::encoded(map));
   }
   return hasher.finish();
 }

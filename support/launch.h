@@ -12,10 +12,13 @@
 #include "support/dim3.h"
 #include "support/element.h"
 #include "support/overlay.h"
+#include "support/tensor_map.h"
 
 namespace gpu_reduce {
 
 constexpr uint64_t kPointerSize = 8;
+/// In blocks. Only half as many are portable.
+constexpr uint64_t kLargestCluster = 16;
 
 /// Eight bytes of an argument that hold an address, which is known only once the buffers are
 /// placed.
@@ -43,6 +46,7 @@ struct Argument {
   /// Where a buffer must lie, since bytes elsewhere hold its address as a number. 0 for anywhere.
   uint64_t address = 0;
   std::vector<Relocation> pointers;
+  std::vector<TensorMap> tensorMaps;
 
   static Argument buffer(Blob bytes, Element type = Element::U32) {
     return {true, type, std::move(bytes)};
@@ -59,13 +63,17 @@ struct Argument {
   /// Whether it is a scalar that is one pointer and no more.
   bool isPointer() const { return !isBuffer && !pointers.empty() && bytes.size() == kPointerSize; }
 
+  /// The pointer that goes with one of its tensor maps. Null if an edit has broken that up.
+  const Relocation* tensorOf(const TensorMap& map) const;
+
   /// The `size` bytes from `offset` on, with the pointers among them.
   Argument part(uint64_t offset, uint64_t size) const;
 
   /// The bytes with the pointers filled in. There is an address for each argument.
   std::string relocated(std::span<const uint64_t> addresses) const;
 
-  /// Undoes that in what a run has left, for the pointers that it has not changed.
+  /// Undoes that in what a run has left, for the pointers that it has not changed. Tensor maps,
+  /// which are opaque, are always restored.
   void restorePointers(std::span<const uint64_t> addresses, Overlay& result) const;
 
   bool operator==(const Argument&) const = default;
@@ -87,6 +95,8 @@ struct Launch {
   bool isCooperative = false;
   ContextLimits limits;
   Dim3 cluster;  ///< In blocks. A kernel that states its own needs none.
+  /// For a report: what generated the kernel, such as Triton's version and configuration.
+  std::string producer;
 
   uint64_t threads() const { return grid.volume() * block.volume(); }
   size_t parameterCount() const;

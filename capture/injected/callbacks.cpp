@@ -22,10 +22,18 @@ struct Recorder {
   std::recursive_mutex mutex;
   Images images;
   std::array<uint64_t, 3> limits{};
+  std::map<EncodedTensorMap::Shape, TensorMap> tensorMaps;
   Graphs graphs{driver, [this](const LaunchCall& call) { announceNode(call); }};
 
-  void announce(LaunchCall call, const Images::Image* image, const char* name) const {
+  void announce(LaunchCall call, const Images::Image* image, const char* name) {
     call.announcement.limits = limits;
+    call.tensorMaps = [this] {
+      const std::lock_guard lock(mutex);
+      std::string all;
+      for (const auto& [shape, map] : tensorMaps)
+        all += pack(EncodedTensorMap{shape, map});
+      return all;
+    };
     interview(Connection(socket), driver, image, call, name ? name : "");
   }
 
@@ -65,16 +73,11 @@ void unloaded(Recorder& recorder, const CUpti_CallbackData& data) {
   recorder.images.remove(parametersOf<const void*>(data));
 }
 
-Announcement::Kind kindOf(const CUlaunchConfig& config) {
-  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    const auto& cluster = attribute.value.clusterDim;
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative)
-      return Announcement::Kind::Cooperative;
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
-        cluster.x * cluster.y * cluster.z > 1)
-      return Announcement::Kind::Clustered;
-  }
-  return Announcement::Kind::Plain;
+LaunchCall callOf(const CUlaunchConfig& config) {
+  LaunchCall call = shapeOf(config);
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs))
+    call.apply(attribute.id, attribute.value);
+  return call;
 }
 
 template <typename Parameters>
@@ -82,7 +85,7 @@ void launching(Recorder& recorder, const CUpti_CallbackData& data) {
   const auto& given = parametersOf<Parameters>(data);
   LaunchCall call;
   if constexpr (requires { given.config; })
-    call = shapeOf(*given.config, kindOf(*given.config));
+    call = callOf(*given.config);
   else if constexpr (requires { given.extra; })
     call = shapeOf(given);
   else
@@ -103,6 +106,24 @@ void limitSet(Recorder& recorder, const CUpti_CallbackData& data) {
   if (const auto& call = parametersOf<cuCtxSetLimit_params>(data);
       call.limit < recorder.limits.size())
     recorder.limits.at(call.limit) = call.value;
+}
+
+void tensorMapEncoded(Recorder& recorder, const CUpti_CallbackData& data) {
+  const auto& call = parametersOf<cuTensorMapEncodeTiled_params>(data);
+  TensorMap map{.type = call.tensorDataType,
+                .rank = call.tensorRank,
+                .interleave = call.interleave,
+                .swizzle = call.swizzle,
+                .promotion = call.l2Promotion,
+                .fillsWithNan = call.oobFill};
+  for (uint32_t axis = 0; axis < std::min(map.rank, TensorMap::kMostDimensions); ++axis) {
+    map.dimensions[axis] = call.globalDim[axis];
+    map.strides[axis] = axis + 1 < map.rank ? call.globalStrides[axis] : 0;
+    map.box[axis] = call.boxDim[axis];
+    map.elementStrides[axis] = call.elementStrides[axis];
+  }
+  if (map.type < std::size(kTensorElements) && map.swizzle < std::size(kSwizzles))
+    recorder.tensorMaps[EncodedTensorMap::shapeOf(call.tensorMap)] = map;
 }
 
 /// Each call that makes or updates an instance has the graph as its second parameter.
@@ -145,6 +166,7 @@ constexpr Hook kHooks[] = {
     AFTER(cuModuleUnload, unloaded),
     AFTER(cuLibraryUnload, unloaded),
     AFTER(cuCtxSetLimit, limitSet),
+    AFTER(cuTensorMapEncodeTiled, tensorMapEncoded),
     AFTER(cuGraphExecKernelNodeSetParams_v2, nodeUpdated),
     INSTANTIATE(cuGraphInstantiate_v2),
     INSTANTIATE(cuGraphInstantiateWithFlags),

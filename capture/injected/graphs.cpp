@@ -65,16 +65,12 @@ void CUDA_CB Graphs::arrive(void* stop) {
     driver.cuCtxSetCurrent(at.context);
     if (!driver.cuGraphKernelNodeGetParams_v2(at.copy, &node))
       return;
-    CUkernelNodeAttrValue cooperative{}, cluster{};
-    driver.cuGraphKernelNodeGetAttribute(at.copy, CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE,
-                                         &cooperative);
-    driver.cuGraphKernelNodeGetAttribute(at.copy, CU_KERNEL_NODE_ATTRIBUTE_CLUSTER_DIMENSION,
-                                         &cluster);
-    using enum Announcement::Kind;
-    LaunchCall call = shapeOf(
-        node, cluster.clusterDim.x * cluster.clusterDim.y * cluster.clusterDim.z > 1 ? Clustered
-              : cooperative.cooperative != 0                                         ? Cooperative
-                                                                                     : Plain);
+    LaunchCall call = shapeOf(node);
+    for (const CUlaunchAttributeID attribute :
+         {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION})
+      if (CUlaunchAttributeValue value{};
+          driver.cuGraphKernelNodeGetAttribute(at.copy, attribute, &value))
+        call.apply(attribute, value);
     call.function = node.func ? node.func : reinterpret_cast<CUfunction>(node.kern);
     call.parameters = node.kernelParams;
     call.extra = node.extra;

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 namespace gpu_reduce::capture {
 namespace {
 
@@ -78,6 +80,12 @@ void interview(const Connection& connection, const Driver& driver, const Images:
       case Parameter: connection.send(parameter(driver, call, question)); break;
       case Allocation: connection.send(allocation(driver, question.range.begin)); break;
       case Memory: connection.send(memory(driver, call.stream, question.range)); break;
+      case TensorMaps: connection.send(call.tensorMaps()); break;
+      case Environment: {
+        const char* value = std::getenv(message->c_str() + sizeof question);
+        connection.send(value ? value : "");
+        break;
+      }
       case Variable:
         connection.send(image ? variable(driver, *image, message->c_str() + sizeof question) : "");
     }

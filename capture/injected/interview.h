@@ -1,6 +1,8 @@
 // Announces a launch to gpu-reduce, and answers its questions.
 #pragma once
 
+#include <functional>
+
 #include "capture/injected/connection.h"
 #include "capture/injected/images.h"
 #include "capture/protocol.h"
@@ -14,6 +16,14 @@ struct LaunchCall {
   CUstream stream = nullptr;
   void** parameters = nullptr;
   void** extra = nullptr;
+  std::function<std::string()> tensorMaps;  ///< See Question::Kind::TensorMaps.
+
+  void apply(CUlaunchAttributeID attribute, const CUlaunchAttributeValue& value) {
+    if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0)
+      announcement.kind = Announcement::Kind::Cooperative;
+    if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && value.clusterDim.x != 0)
+      announcement.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+  }
 };
 
 /// The driver's structures all name these fields alike.

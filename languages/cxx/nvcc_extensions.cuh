@@ -5,6 +5,9 @@
 
 #include <new>
 
+// Cooperative groups have clusters only for nvcc, or for a compiler that says this.
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
+
 namespace __gpu_reduce {
 template <typename T>
 struct Same {
@@ -28,15 +31,15 @@ __host__ T max(A a, B b) {
 }
 
 // A hint to the caches changes no result.
-#define __GPU_REDUCE_LOAD(name)                                      \
-  template <typename T>                                              \
-  __device__ __forceinline__ T name(const T* place) {                \
-    return *place;                                                   \
+#define __GPU_REDUCE_LOAD(name)                       \
+  template <typename T>                               \
+  __device__ __forceinline__ T name(const T* place) { \
+    return *place;                                    \
   }
-#define __GPU_REDUCE_STORE(name)                                                              \
-  template <typename T>                                                                       \
+#define __GPU_REDUCE_STORE(name)                                                               \
+  template <typename T>                                                                        \
   __device__ __forceinline__ void name(T* place, typename __gpu_reduce::Same<T>::Type value) { \
-    *place = value;                                                                           \
+    *place = value;                                                                            \
   }
 __GPU_REDUCE_LOAD(__ldca)
 __GPU_REDUCE_LOAD(__ldlu)

@@ -7,6 +7,9 @@ extern "C" {
 int __gpu_reduce_capability();
 int __gpu_reduce_most_threads(const void* stub);
 int __gpu_reduce_kind_of(const void* pointer);
+int __gpu_reduce_launch_clusters(const void* stub, dim3 grid, dim3 block, dim3 cluster,
+                                 bool isCooperative, void** arguments, size_t sharedBytes,
+                                 cudaStream_t stream);
 void __gpu_reduce_lacks(const char* name);
 
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int) {
@@ -126,17 +129,17 @@ inline cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent) {
 inline cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* stub,
                                        void** arguments) {
   bool isCooperative = false;
+  dim3 cluster;
   for (const cudaLaunchAttribute* attribute = launch->attrs;
        attribute != launch->attrs + launch->numAttrs; ++attribute) {
     isCooperative |= attribute->id == cudaLaunchAttributeCooperative && attribute->val.cooperative;
     if (attribute->id == cudaLaunchAttributeClusterDimension)
-      __gpu_reduce_lacks("launches of clusters");
+      cluster = dim3(attribute->val.clusterDim.x, attribute->val.clusterDim.y,
+                     attribute->val.clusterDim.z);
   }
-  return isCooperative
-             ? cudaLaunchCooperativeKernel(stub, launch->gridDim, launch->blockDim, arguments,
-                                           launch->dynamicSmemBytes, launch->stream)
-             : cudaLaunchKernel(stub, launch->gridDim, launch->blockDim, arguments,
-                                launch->dynamicSmemBytes, launch->stream);
+  return cudaError_t(__gpu_reduce_launch_clusters(stub, launch->gridDim, launch->blockDim, cluster,
+                                                  isCooperative, arguments,
+                                                  launch->dynamicSmemBytes, launch->stream));
 }
 #endif
 }

@@ -10,8 +10,9 @@ namespace {
 constexpr std::pair<Role, std::string_view> kOpcodes[] = {
     {Role::Compute,
      "abs add addc and bfe bfi bfind bmsk brev clz cnot copysign cos createpolicy cvt cvta div "
-     "dp2a dp4a ex2 fma fns isspacep lg2 lop3 mad mad24 madc max min mov mul mul24 neg not or popc "
-     "prmt rcp rem rsqrt sad selp set setp shf shl shr sin slct sqrt sub subc szext tanh testp xor "
+     "dp2a dp4a ex2 fma fns getctarank isspacep lg2 lop3 mad mad24 madc mapa max min mov mul mul24 "
+     "neg not or popc prmt rcp rem rsqrt sad selp set setp shf shl shr sin slct sqrt sub subc "
+     "szext tanh testp xor "
      "vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 "
      "vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4"},
     {Role::Exchange, "activemask elect match mma movmatrix redux shfl vote"},

@@ -228,6 +228,8 @@ void Parser::tuning(Function& function) {
       function.requiredBlock = extent;
     if (word == ".maxntid")
       function.largestBlock = extent;
+    if (word == ".reqnctapercluster")
+      function.requiredCluster = extent;
     function.tuning.push_back(lexer_.since(word));
   }
 }

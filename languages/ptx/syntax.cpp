@@ -1,5 +1,7 @@
 #include "languages/ptx/syntax.h"
 
+#include <cstring>
+
 namespace gpu_reduce::ptx {
 
 std::vector<Type> Instruction::types() const {
@@ -27,6 +29,10 @@ const Function* Module::kernel(std::string_view name) const {
     found = &function;
   }
   return found;
+}
+
+bool Module::mentions(std::string_view word) const {
+  return memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
 }
 
 }  // namespace gpu_reduce::ptx

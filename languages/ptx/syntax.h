@@ -146,6 +146,7 @@ struct Function {
   std::vector<std::string_view> tuning;  ///< `.reqntid 128`, `.noreturn` and the like.
   std::optional<Dim3> requiredBlock;     ///< .reqntid
   std::optional<Dim3> largestBlock;      ///< .maxntid
+  std::optional<Dim3> requiredCluster;   ///< .reqnctapercluster
 
   std::string_view bodyText;  ///< Between the outer braces.
   std::vector<Statement> body;
@@ -164,6 +165,9 @@ struct Module {
 
   /// The kernel of this name, or the only kernel if the name is empty; else null.
   const Function* kernel(std::string_view name) const;
+
+  /// Whether its text has the word anywhere, be it in a comment.
+  bool mentions(std::string_view word) const;
 
   /// Where a view of the text starts in it.
   size_t offsetOf(std::string_view part) const { return part.data() - text.data(); }

@@ -75,6 +75,13 @@ Launch fitLaunch(const Case& candidate, const ptx::Module& module, const std::st
   if (kernel.largestBlock && kernel.largestBlock->volume() < launch.block.volume())
     throw Error("{}: {} has .maxntid; use a block of at most {} threads",
                 candidate.setup->launchOrigin, place, kernel.largestBlock->volume());
+  if (const std::optional<Dim3>& cluster = kernel.requiredCluster;
+      cluster &&
+      (!cluster->divides(launch.grid) || (launch.cluster != Dim3() && launch.cluster != *cluster)))
+    throw Error(
+        "{}: {} has .reqnctapercluster; use a grid that is a multiple of [{}, {}, {}], and no "
+        "other cluster",
+        candidate.setup->launchOrigin, place, cluster->x, cluster->y, cluster->z);
   return launch.isPlain() ? launch : withSymbols(std::move(launch), Symbols(module));
 }
 

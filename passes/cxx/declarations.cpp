@@ -256,6 +256,19 @@ std::vector<Edit> openClasses(const Subject& subject) {
   return edits;
 }
 
+/// Lets a concept hold for all types.
+std::vector<Edit> widenConcepts(const Subject& subject) {
+  const Tree& tree = subject.tree;
+  std::vector<Edit> edits;
+  for (const Node* declaration : tree.all(Kind::OtherDeclaration)) {
+    const Index end = declaration->span.end - (tree.text(declaration->span.end - 1) == ";");
+    for (Index token = declaration->span.first; token + 4 < end; ++token)
+      if (tree.text(token) == "concept" && tree.text(token + 2) == "=")
+        edits.push_back({{subject.replace({token + 3, end}, "true")}});
+  }
+  return edits;
+}
+
 /// Removes qualifiers and attributes.
 std::vector<Edit> removeQualifiers(const Subject& subject) {
   const Tree& tree = subject.tree;

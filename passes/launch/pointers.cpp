@@ -19,6 +19,7 @@ std::vector<Edit> removePointers(const Context& context) {
   for (const auto& [position, argument] : llvm::enumerate(context.launch.arguments)) {
     Argument plain = argument;
     plain.pointers.clear();
+    plain.tensorMaps.clear();
     plain.address = 0;
     if (plain != argument)
       edits.push_back({.arguments = {{position, plain}}});

@@ -19,8 +19,9 @@ constexpr std::string_view kOpaque =
 }
 )";
 
-uint32_t lineAt(const Source& source, size_t offset) {
-  return 1 + llvm::count(source.text.view().substr(0, offset), '\n');
+std::string placeIn(const Source& source, size_t offset) {
+  return fmt::format("{}:{}", fs::path(source.path).filename().native(),
+                     1 + llvm::count(source.text.view().substr(0, offset), '\n'));
 }
 
 using DirectiveChange = std::string (*)(offload::Directive&);
@@ -79,8 +80,7 @@ std::vector<SourceRewrite> ofDirectives(const Case& subject, DirectiveChange cha
         end.name = directive.name;
         edit.patches.push_back(patchFor(end));
       }
-      rewrites.push_back(
-          {std::move(edit), index, static_cast<uint32_t>(directive.line), construct});
+      rewrites.push_back({std::move(edit), placeIn(source, directive.range.begin), construct});
     }
   }
   return rewrites;
@@ -98,8 +98,7 @@ std::vector<SourceRewrite> ofAnswers(const Case& subject, bool answer) {
       const std::string value =
           source.is(Lang::Fortran) ? (answer ? ".true." : ".false.") : (answer ? "1" : "0");
       rewrites.push_back({{{{tokens[at].begin, tokens[*tokens[at + 1].partner].end, value, index}}},
-                          index,
-                          lineAt(source, tokens[at].begin),
+                          placeIn(source, tokens[at].begin),
                           name});
     }
   }
@@ -123,8 +122,7 @@ class CudaRewrites {
         patch.source = index;
       const std::string_view text = tree.text(node);
       kind.rewrites.push_back({{std::move(patches)},
-                               index,
-                               lineAt(subject.sources[index], beginOf(node.span)),
+                               placeIn(subject.sources[index], beginOf(node.span)),
                                std::string(text.substr(0, text.find('\n')))});
     };
     std::optional<size_t> top;

@@ -9,8 +9,7 @@ namespace gpu_reduce::report {
 
 struct SourceRewrite {
   Edit edit;
-  size_t source = 0;
-  uint32_t line = 0;
+  std::string place;      ///< "physics.f90:52"
   std::string construct;  ///< What it is applied to: "`collapse` on acc parallel loop".
 };
 
@@ -24,5 +23,9 @@ struct RewriteKind {
 
 /// The least intrusive come first.
 std::vector<RewriteKind> rewritesOf(const Case& subject, const std::stop_token& stop);
+
+/// For PTX with line information: one for each line of its source, which hides the results of that
+/// line's instructions from ptxas. Only instructions like those of the reduced case are taken.
+RewriteKind rewritesOfPtx(const Case& original, const Case& reduced);
 
 }  // namespace gpu_reduce::report

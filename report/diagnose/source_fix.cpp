@@ -80,14 +80,35 @@ class FixSearch {
       Clock::now() + std::chrono::duration_cast<Clock::duration>(kTimeForFix);
 };
 
+std::optional<SourceFix> findFix(const Bench& bench, const std::vector<RewriteKind>& kinds) {
+  const Case& subject = bench.subject();
+  const FixSearch search(bench);
+  for (const RewriteKind& kind : kinds) {
+    if (kind.rewrites.empty() || search.isOutOfTime())
+      continue;
+    const Rewrites usable = search.usableAmong(kind.rewrites);
+    if (usable.empty() || !search.test(usable).right())
+      continue;
+    SourceFix fix{kind.advice, kind.isUsable, search.neededAmong(usable, {}), subject.sources};
+    fix.after = rewritten(subject, fix.rewrites);
+    const auto [result, time] = bench.testSources(fix.after, ShortCuts::None);
+    fix.timeAfter = time;
+    fix.timeBefore = bench.failure() == Failure::Results
+                         ? bench.testSources(fix.before, ShortCuts::None).second
+                         : Seconds();
+    if (result.right())
+      return fix;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string SourceFix::places() const {
   constexpr size_t kMostNamed = 3;
   llvm::SetVector<std::string, Words, std::set<std::string>> all;
   for (const SourceRewrite& rewrite : rewrites)
-    all.insert(fmt::format("{}:{}", fs::path(before[rewrite.source].path).filename().native(),
-                           rewrite.line));
+    all.insert(rewrite.place);
   Words named = all.getArrayRef().take_front(kMostNamed);
   if (all.size() > kMostNamed)
     named.push_back(fmt::format("{} more lines", all.size() - kMostNamed));
@@ -111,25 +132,15 @@ std::string SourceFix::patch(const std::stop_token& stop) const {
 }
 
 std::optional<SourceFix> findSourceFix(const Bench& bench, bool mustBeUsable) try {
-  const Case& subject = bench.subject();
-  const FixSearch search(bench);
-  for (const RewriteKind& kind : rewritesOf(subject, bench.stop())) {
-    if (kind.rewrites.empty() || (mustBeUsable && !kind.isUsable) || search.isOutOfTime())
-      continue;
-    const Rewrites usable = search.usableAmong(kind.rewrites);
-    if (usable.empty() || !search.test(usable).right())
-      continue;
-    SourceFix fix{kind.advice, kind.isUsable, search.neededAmong(usable, {}), subject.sources};
-    fix.after = rewritten(subject, fix.rewrites);
-    const auto [result, time] = bench.testSources(fix.after, ShortCuts::None);
-    fix.timeAfter = time;
-    fix.timeBefore = bench.failure() == Failure::Results
-                         ? bench.testSources(fix.before, ShortCuts::None).second
-                         : Seconds();
-    if (result.right())
-      return fix;
-  }
+  std::vector<RewriteKind> kinds = rewritesOf(bench.subject(), bench.stop());
+  std::erase_if(kinds, [&](const RewriteKind& kind) { return mustBeUsable && !kind.isUsable; });
+  return findFix(bench, kinds);
+} catch (const Error&) {
   return std::nullopt;
+}
+
+std::optional<SourceFix> findSourceLines(const Bench& original, const Case& reduced) try {
+  return findFix(original, {rewritesOfPtx(original.subject(), reduced)});
 } catch (const Error&) {
   return std::nullopt;
 }

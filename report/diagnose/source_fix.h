@@ -22,4 +22,7 @@ struct SourceFix {
 /// Tries each kind in turn. Once its time is up, it settles for more rewrites than it takes.
 std::optional<SourceFix> findSourceFix(const Bench& bench, bool mustBeUsable);
 
+/// For a case of PTX: the lines of its source that the miscompiled instructions came from.
+std::optional<SourceFix> findSourceLines(const Bench& original, const Case& reduced);
+
 }  // namespace gpu_reduce::report

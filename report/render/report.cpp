@@ -37,8 +37,12 @@ void tryOnOriginal(Facts& facts, Wrong wrong, const Request& request, const std:
         original ? cure.change.appliedTo(original->suspect()) : std::nullopt;
     return {cure, side ? original->test(*side) : Result()};
   });
-  if (facts.bench.isProven() && (original || !request.original))
-    facts.fix = findSourceFix(original ? *original : facts.bench, /*mustBeUsable=*/true);
+  if (!facts.bench.isProven() || (request.original && !original))
+    return;
+  const Bench& unreduced = original ? *original : facts.bench;
+  facts.fix = unreduced.subject().sources[0].is(Lang::Ptx)
+                  ? findSourceLines(unreduced, facts.bench.subject())
+                  : findSourceFix(unreduced, /*mustBeUsable=*/true);
 }
 
 std::string patchOf(const SourceFix& fix, const Bench& bench) {
@@ -88,11 +92,11 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
                             identity.withoutFolder(file.content.view(), *bench.subject().setup)))});
   return {files, form.title,
           llvm::StringRef(describeRange(facts.findings.variants.versions) + " " +
-                          describeWorkarounds(facts))
-                  .ltrim()
+                          describeWorkarounds(facts) + " " + describeOrigin(facts))
+                  .trim()
                   .str() +
               "\n" + describeProof(facts.reproducer),
-          vendor, facts.fix ? patchOf(*facts.fix, bench) : ""};
+          vendor, facts.fix && facts.fix->isUsable ? patchOf(*facts.fix, bench) : ""};
 }
 
 }  // namespace gpu_reduce::report

@@ -44,6 +44,8 @@ std::string describe(const Argument& argument) {
   if (argument.isPointer())
     return fmt::format("(char*)arg{} + {}", argument.pointers[0].target,
                        argument.pointers[0].addend);
+  if (!argument.tensorMaps.empty() && argument.bytes.size() == TensorMap::kSize)
+    return fmt::format("a tensor map of arg{}", argument.pointers[0].target);
   const std::string_view bytes = argument.bytes.view();
   const size_t step = bytesOf(argument.type), count = (bytes.size() + step - 1) / step;
   std::vector<std::string> values;
@@ -65,9 +67,10 @@ std::string describe(const Launch& launch) {
   const auto arguments =
       llvm::map_range(std::span(launch.arguments).first(launch.parameterCount()),
                       [](const Argument& argument) { return describe(argument); });
-  return fmt::format("<<<{}, {}{}>>>({})", extent(launch.grid), extent(launch.block),
+  return fmt::format("<<<{}, {}{}>>>({}){}", extent(launch.grid), extent(launch.block),
                      launch.sharedBytes > 0 ? fmt::format(", {}", launch.sharedBytes) : "",
-                     llvm::join(arguments, ", "));
+                     llvm::join(arguments, ", "),
+                     launch.cluster != Dim3() ? " in clusters of " + extent(launch.cluster) : "");
 }
 
 /// The lines that one text has more often than the other, with how often.
@@ -203,6 +206,16 @@ std::string titleOf(const Bench& bench, const Findings& findings, const Shape& s
                                  levelsInTitle(findings.variants)));
 }
 
+std::string describeOrigin(const Facts& facts) {
+  const std::optional<Launch>& launch = facts.bench.subject().launch;
+  Words sentences;
+  if (facts.fix)
+    sentences.push_back(fmt::format("In the unreduced source, it is at {}.", facts.fix->places()));
+  if (launch && !launch->producer.empty())
+    sentences.push_back(fmt::format("The kernel came from {}.", code(launch->producer)));
+  return llvm::join(sentences, " ");
+}
+
 void writeSummary(const Facts& facts, Document& document) {
   const Blame& blame = facts.findings.blame;
   const Judgement& judgement = facts.bench.judgement();
@@ -221,8 +234,7 @@ void writeSummary(const Facts& facts, Document& document) {
     sentences.emplace_back("The side called good is the wrong one.");
   if (judgement.wrong == Wrong::Both)
     sentences.emplace_back("The side called good is wrong too.");
-  if (facts.fix)
-    sentences.push_back(fmt::format("In the unreduced source, it is at {}.", facts.fix->places()));
+  sentences.push_back(describeOrigin(facts));
   if (judgement.rate.flaky())
     sentences.push_back(
         fmt::format("It shows in {} of {} runs.", judgement.rate.shown, judgement.rate.runs));
@@ -307,8 +319,8 @@ void writeEvidence(const Facts& facts, Document& document) { document.append(fac
 
 std::string describeWorkarounds(const Facts& facts) {
   if (facts.workarounds.empty())
-    return facts.fix ? fmt::format("Workaround: {}.", facts.fix->advice)
-                     : "No workaround was found.";
+    return facts.fix && facts.fix->isUsable ? fmt::format("Workaround: {}.", facts.fix->advice)
+                                            : "No workaround was found.";
   std::vector<std::string> cures;
   bool anotherBug = false;
   for (const auto& [cure, onOriginal] : facts.workarounds) {

@@ -41,6 +41,9 @@ std::string describeProof(const Reproducer& reproducer);
 /// The first version that is wrong and the first that is mended, as far as those at hand tell.
 std::string describeRange(const std::vector<Variant>& versions);
 
+/// Where the bug is in the user's code, and what compiled that.
+std::string describeOrigin(const Facts& facts);
+
 std::string describeWorkarounds(const Facts& facts);
 
 }  // namespace gpu_reduce::report

@@ -183,12 +183,14 @@ std::string Writer::launchByDriver() const {
   }
   if (!launch_.isPlain())
     text += placeBuffers(launch_);
+  text += fmt::format("  void* args[] = {{{}}};\n",
+                      addresses.empty() ? "nullptr" : llvm::join(addresses, ", "));
+  if (launch_.cluster != Dim3())
+    return text + launchInClusters(launch_);
   const Dim3 grid = launch_.grid, block = launch_.block;
   return text + fmt::format(
-                    "  void* args[] = {{{}}};\n"
                     "  cu(\"cuLaunch{}Kernel\", kernel, /*grid*/ {}, {}, {}, /*block*/ {}, {}, {}, "
                     "/*shared*/ {}, nullptr, args, nullptr);\n",
-                    addresses.empty() ? "nullptr" : llvm::join(addresses, ", "),
                     launch_.isCooperative ? "Cooperative" : "", grid.x, grid.y, grid.z, block.x,
                     block.y, block.z, launch_.sharedBytes);
 }

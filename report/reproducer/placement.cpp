@@ -1,6 +1,6 @@
 #include "report/reproducer/placement.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "oracles/execution/gpu/fixed_memory.h"
@@ -37,7 +37,46 @@ std::string place(size_t position, const Argument& buffer) {
                      position);
 }
 
+/// Its first bytes hold the address of the tensor by now.
+std::string encodeTensorMap(size_t position, const TensorMap& map) {
+  const auto listOf = [&](const auto& values) {
+    return fmt::format("{{{}}}", fmt::join(values.begin(), values.begin() + map.rank, ", "));
+  };
+  return fmt::format(R"(  {{
+    struct alignas(128) {{ char bytes[128]; }} map;
+    size_t dimensions[] = {}, strides[] = {};
+    unsigned box[] = {}, elementStrides[] = {};
+    char* at = (char*)&arg{} + {};
+    cu("cuTensorMapEncodeTiled", &map, /*{}*/ {}ul, /*rank*/ {}ul, *(void**)at,
+       dimensions, strides, box, elementStrides,
+       /*interleave*/ {}ul, /*swizzle*/ {}ul, /*L2 promotion*/ {}ul, /*fill*/ {}ul);
+    __builtin_memcpy(at, &map, sizeof map);
+  }}
+)",
+                     listOf(map.dimensions), listOf(map.strides), listOf(map.box),
+                     listOf(map.elementStrides), position, map.offset,
+                     kTensorElements[map.type].name, map.type, map.rank, map.interleave,
+                     map.swizzle, map.promotion, map.fillsWithNan);
+}
+
 }  // namespace
+
+std::string launchInClusters(const Launch& launch) {
+  const Dim3 grid = launch.grid, block = launch.block, cluster = launch.cluster;
+  return fmt::format(
+      R"({}  struct {{ size_t id; unsigned value[16]; }} attributes[] = {{
+      {{/*cluster*/ 4, {{{}, {}, {}}}}}{}}};
+  struct {{ unsigned grid[3], block[3], shared; void *stream, *attributes; unsigned count; }}
+      launch = {{{{{}, {}, {}}}, {{{}, {}, {}}}, {}, nullptr, attributes, {}}};
+  cu("cuLaunchKernelEx", &launch, kernel, args, nullptr);
+)",
+      cluster.volume() > kLargestCluster / 2
+          ? "  cu(\"cuFuncSetAttribute\", kernel, /*large clusters*/ 14, 1);\n"
+          : "",
+      cluster.x, cluster.y, cluster.z, launch.isCooperative ? ", {/*cooperative*/ 2, {1}}" : "",
+      grid.x, grid.y, grid.z, block.x, block.y, block.z, launch.sharedBytes,
+      launch.isCooperative ? 2 : 1);
+}
 
 std::string placeBuffers(const Launch& launch) {
   std::string places = mapRecordedAddresses(launch), pointers, copies;
@@ -50,6 +89,8 @@ std::string placeBuffers(const Launch& launch) {
     for (const auto& [offset, target, addend] : argument.pointers)
       pointers += fmt::format("  ((char**)&arg{})[{}] = device{} + {};\n", position,
                               offset / kPointerSize, target, addend);
+    for (const TensorMap& map : argument.tensorMaps)
+      pointers += encodeTensorMap(position, map);
     if (!argument.isBuffer)
       continue;
     places += place(position, argument);

@@ -11,4 +11,7 @@ namespace gpu_reduce::report {
 /// pointers, and copy the buffers to the device.
 std::string placeBuffers(const Launch& launch);
 
+/// The statements that launch `kernel` with `args`, for a launch that has clusters.
+std::string launchInClusters(const Launch& launch);
+
 }  // namespace gpu_reduce::report

@@ -38,9 +38,11 @@ PausedLaunch FakeDevice::pause(const std::string& image, const std::vector<std::
     switch (question.kind) {
       using enum Question::Kind;
       case Image: return question.index == 0 ? image : std::string();
-      case Parameter: return parameters.at(question.index);
+      case Parameter: return question.index < parameters.size() ? parameters[question.index] : "";
       case Variable: return pack(variables[std::string(name)]);
       case Allocation: return pack(allocationAt(question.range.begin));
+      case TensorMaps: return tensorMaps;
+      case Environment: return environment[std::string(name)];
       case Memory: break;
     }
     return read(question.range);

@@ -26,6 +26,8 @@ struct FakeDevice {
   std::vector<Range> allocations;
   std::map<std::string, Range> variables;
   std::map<uint64_t, std::string> written;
+  std::map<std::string, std::string> environment;
+  std::string tensorMaps;  ///< Packed.
   uint64_t bytesRead = 0;
 
  private:

@@ -35,13 +35,13 @@ TEST_F(Image, AFatbinGivesItsPtxHoweverItIsCompressed) {
   for (const char* mode : {"none", "speed", "size"}) {
     const std::string fatbin =
         nvcc({"-fatbin", "-gencode", "arch=compute_90a,code=compute_90a", "-compress-mode", mode});
-    const std::optional<std::string> text = findPtx(fatbin, "softmax", 90, {});
+    const std::optional<std::string> text = findPtx(fatbin, "softmax", 90);
     ASSERT_TRUE(text) << mode;
     EXPECT_EQ(Kernel(Blob(*text), "softmax").function.instructions.size(),
               Kernel(Blob(readFile(kSource)), "softmax").function.instructions.size());
-    EXPECT_EQ(findPtx(fatbin, "soft", 90, {}), std::nullopt);
-    EXPECT_EQ(findPtx(fatbin, "softmax", 80, {}), std::nullopt);
-    EXPECT_EQ(findPtx(fatbin.substr(0, 100), "softmax", 90, {}), std::nullopt);
+    EXPECT_EQ(findPtx(fatbin, "soft", 90), std::nullopt);
+    EXPECT_EQ(findPtx(fatbin, "softmax", 80), std::nullopt);
+    EXPECT_EQ(findPtx(fatbin.substr(0, 100), "softmax", 90), std::nullopt);
   }
 }
 
@@ -49,25 +49,14 @@ TEST_F(Image, MachineCodeAloneGivesNone) {
   writeFile(folder / "k.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n.entry k() { ret; }");
   const std::string fatbin =
       nvcc({"-fatbin", "-gencode", "arch=compute_90,code=sm_90"}, folder / "k.ptx");
-  EXPECT_EQ(findPtx(fatbin, "k", 90, {}), std::nullopt);
+  EXPECT_EQ(findPtx(fatbin, "k", 90), std::nullopt);
 }
 
 TEST_F(Image, ACubinWithLineInformationGivesPtxThatBuilds) {
   const std::string cubin = nvcc({"-cubin", "-arch=sm_90a", "-lineinfo"});
-  writeFile(folder / "k.ptx", findPtx(cubin, "softmax", 90, {}).value_or(""));
+  writeFile(folder / "k.ptx", findPtx(cubin, "softmax", 90).value_or(""));
   const Finished ptxas = runToEnd({{"ptxas", "-arch=sm_90a", "k.ptx"}, folder.path()}, Seconds(60));
   EXPECT_TRUE(ptxas.succeeded()) << ptxas.errors;
-}
-
-TEST(TritonCache, GivesThePtxBesideTheSameCubin) {
-  const TemporaryFolder cache;
-  for (const std::string key : {"one", "two"}) {
-    writeFile(cache / key / "k.cubin", "\177ELF" + key);
-    writeFile(cache / key / "k.ptx", ".entry k() // " + key);
-  }
-  EXPECT_THAT(findPtx("\177ELFone", "k", 90, cache.path()), Optional(HasSubstr("one")));
-  EXPECT_THAT(findPtx("\177ELFtwo", "k", 90, cache.path()), Optional(HasSubstr("two")));
-  EXPECT_EQ(findPtx("\177ELFsix", "k", 90, cache.path()), std::nullopt);
 }
 
 }  // namespace

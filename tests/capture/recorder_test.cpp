@@ -43,7 +43,7 @@ class RecordedLaunch : public testing::Test {
  protected:
   void record(const std::string& ptx, const std::vector<std::string>& parameters) {
     Recorder recorder(interpreted(), std::nullopt, std::make_shared<gpu::Pool>(), {});
-    recorded = recorder.caseOf(recorder.record(device.pause(ptx, parameters, 2)));
+    recorded = recorder.caseOf(*recorder.record(device.pause(ptx, parameters, 2)));
     EXPECT_THAT(text(), HasSubstr(ptx.substr(ptx.find(".visible")))) << "the code has changed";
   }
 
@@ -161,6 +161,37 @@ TEST_F(RecordedLaunch, SaysHowToRebuildAKernelWithoutPtx) {
               testing::ThrowsMessage<Error>(HasSubstr("arch=compute_90,code=[sm_90,compute_90]")));
 }
 
+TEST_F(RecordedLaunch, DescribesATensorMapWhoseAddressWasReplaced) {
+  const TensorMap map{.type = 2, .rank = 1, .dimensions = {64}, .box = {4}};
+  std::vector<uint64_t> encoded(16, 0x55);
+  device.tensorMaps = pack(EncodedTensorMap{EncodedTensorMap::shapeOf(encoded.data()), map});
+  encoded[0] = pool + 1024;
+  record(kernel(".param .align 64 .b8 p0[128]", R"(
+    .shared .align 128 .b32 tile[4];
+    shl.b32 y, x, 2; mov.u64 a, p0; cvta.param.u64 a, a;
+    st.shared.v4.u32 [tile], {7, 7, 7, 7}; fence.proxy.async; bar.sync 0;
+    cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [a, {y}], [tile];
+    cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;)"),
+         {bytesOf(encoded)});
+  EXPECT_THAT(recorded.launch->arguments[0].tensorMaps, ElementsAre(map));
+  EXPECT_THAT(results(), ElementsAre(Words(8, 7)));
+}
+
+TEST_F(RecordedLaunch, IsNoRepeatOnceItsMemoryHasChanged) {
+  Recorder recorder(interpreted(), std::nullopt, std::make_shared<gpu::Pool>(), {});
+  const PausedLaunch launch =
+      device.pause(kernel(kThreePointers, fmt::format("{}{}", kLoadThree, kAdd)),
+                   {pack(pool + 512), pack(pool + 1024), pack(pool + 2048)}, 2);
+  Repeats repeats;
+  repeats.agreed(recorder.record(launch, &repeats)->hash);
+  const uint64_t once = std::exchange(device.bytesRead, 0);
+  for (int count = 0; count < 128; ++count)
+    EXPECT_FALSE(recorder.record(launch, &repeats));
+  EXPECT_LE(device.bytesRead, 8 * once);
+  device.write(pool + 512, "news");
+  EXPECT_TRUE(recorder.record(launch, &repeats));
+}
+
 TEST_F(RecordedLaunch, RefusesTextures) {
   const std::string ptx = kernel("", "tex.1d.v4.u32.s32 {x, x, x, y}, [a, {x}];");
   EXPECT_THAT([&] { record(ptx, {}); }, testing::ThrowsMessage<Error>(HasSubstr("textures")));
@@ -198,7 +229,7 @@ TEST_F(RecordedLaunch, LinksUnitsThatWereCompiledApart) {
            ".visible .global .u32 seven = 7;\n.visible .func put(.reg .b64 p) { .reg .b32 "
            "v; ld.global.u32 v, [seven]; st.u32 [p], v; ret; }"});
   Recorder recorder(interpreted(), std::nullopt, std::make_shared<gpu::Pool>(), {});
-  recorded = recorder.caseOf(recorder.record(device.pause(linked, {pack(pool)}, 2)));
+  recorded = recorder.caseOf(*recorder.record(device.pause(linked, {pack(pool)}, 2)));
   EXPECT_THAT(results(), ElementsAre(Words{7, 7}));
 }
 

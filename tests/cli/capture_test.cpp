@@ -63,6 +63,25 @@ TEST_F(Capture, WithoutAMismatchNothingIsWritten) {
   EXPECT_FALSE(fs::exists(folder / "case"));
 }
 
+TEST_F(Capture, HasThePtxOfNvrtcAndNvJitLink) {
+  const fs::path nvcc = findProgram("nvcc");
+  const std::string libraries = fs::weakly_canonical(nvcc).parent_path() / "../lib64";
+  if (nvcc.empty() || !fs::exists(libraries + "/libnvJitLink.so"))
+    GTEST_SKIP() << "needs nvcc, NVRTC and nvJitLink";
+  ASSERT_TRUE(runToEnd({{"nvcc", fs::absolute("corpus/applications/jit.cpp"), "-o", "jit",
+                         "-lnvrtc", "-lnvJitLink", "-Xlinker=-rpath," + libraries},
+                        folder.path()},
+                       Seconds(120))
+                  .succeeded());
+  for (const std::string number : {"1", "2", "3"}) {
+    const Finished finished =
+        gpuReduce({"capture", "-o", number, "--good", "cp {in} {out}", "--bad", "cp {in} {out}",
+                   "--", "sh", "-c", "./jit && exec \"$0\" $1.cubin", application, number});
+    ASSERT_EQ(finished.exit.code, 0) << finished.errors;
+    EXPECT_THAT(read(number + "/k.ptx"), HasSubstr(number + "001;"));
+  }
+}
+
 TEST_F(Capture, ExplainsWhatItCannotRecord) {
   const auto refusal = [&](const Words& flags, const Words& modules) {
     const Finished finished = capture(flags, modules);

@@ -53,6 +53,20 @@ TEST_F(Report, FollowsAReductionAndTriesTheOriginal) {
   EXPECT_THAT(reportOn("out"), HasSubstr("cures the unreduced case too"));
 }
 
+TEST_F(Report, PointsFromPtxToTheLineOfItsSource) {
+  writeCase(kernel(R"(.loc	1 7 4
+    or.b32 %r0, %x, 1;
+    .loc	1 3 8 // model.py:3:8 @[ model.py:9:2 ]
+    or.b32 %x, %r0, 0x80000000;
+    mul.hi.s32 %y, %x, %x;)",
+                   R"(.file 1 "/src/model.py")"),
+            kLaunch + std::string("producer = \"Triton 3.6.0\"\n") + sidesWith("pair"));
+  reduce({"--report"});
+  EXPECT_THAT(read("out/report.md"), HasSubstr("it is at model.py:3 (called from model.py:9). The "
+                                               "kernel came from `Triton 3.6.0`."));
+  EXPECT_FALSE(fs::exists(folder / "out.workaround"));
+}
+
 TEST_F(Report, BlamesTheBackEndThoughAnOptimisationExposesIt) {
   NEEDS("clang++-14");
   NEEDS("clang++-22");

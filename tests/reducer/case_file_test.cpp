@@ -88,6 +88,48 @@ variables = [{ name = "table", i32 = 7 }])");
     EXPECT_THAT([&] { launchWith(keys); }, testing::ThrowsMessage<Error>(HasSubstr(complaint)));
 }
 
+TEST_F(CaseFile, HoldsClustersAndTensorMaps) {
+  const auto launchWith = [&](const std::string& keys) {
+    writeFile(folder / "in/k.ptx", "");
+    writeFile(folder / "in/case.toml",
+              "sources = ['k.ptx']\ngood.run = 'gpu'\nbad.run = 'gpu'\n[launch]\nblock = 1\ngrid = "
+              "[4, 2]\nmemory = [{ name = 'a', zeros = 4096 }]\n" +
+                  keys);
+    return readCase({{folder / "in"}});
+  };
+  const Case original = launchWith(R"(cluster = [2, 2]
+args = [
+  { tensor_map = { to = "a", plus = 16, type = "bf16", dims = [64, 9], strides = [128], box = [32, 8], element_strides = [1, 2], swizzle = 64, l2_promotion = 128, fill = "nan" } },
+  { zeros = 256, tensor_maps = [{ at = 64, to = "a", type = "u8", dims = 16, box = 16 }], pointers = [{ to = "a" }] },
+])");
+  EXPECT_EQ(original.launch->cluster, (Dim3{2, 2}));
+  const Argument& first = original.launch->arguments.at(0);
+  EXPECT_THAT(first.pointers, testing::ElementsAre(Relocation{0, 2, 16}));
+  EXPECT_THAT(first.tensorMaps,
+              testing::ElementsAre(
+                  TensorMap{0, 9, 2, {64, 9}, {128}, {32, 8}, {1, 2, 1, 1, 1}, 0, 2, 2, 1}));
+  writeFiles(folder / "out", filesOf(original));
+  EXPECT_EQ(readCase({{folder / "out"}}).hash(), original.hash());
+  EXPECT_NE(launchWith("cluster = 2").hash(), launchWith("cluster = 4").hash());
+
+  Launch shorn = *original.launch;
+  shorn.remove({2});
+  EXPECT_TRUE(shorn.arguments.at(0).tensorMaps.empty());
+
+  const auto map = [](const std::string& keys) {
+    return "args = [{ tensor_map = { to = 'a', type = 'f32', " + keys + " } }]";
+  };
+  for (const auto& [keys, complaint] : std::map<std::string, std::string>{
+           {"cluster = 3", "must divide the grid"},
+           {map("dims = 8"), "needs 'box'"},
+           {map("dims = [8, 2], box = 8"), "'box' must list 2"},
+           {map("dims = [8, 2], strides = 8, box = [8, 2]"), "multiples of 16"},
+           {map("dims = 64, box = 64, swizzle = 128"), "has 256 bytes"},
+           {map("dims = 8, box = 8, swizzle = 8"), "one of 0, 32, 64, 128"},
+           {map("dims = 8, box = 8, at = 64"), "128 bytes of its own"}})
+    EXPECT_THAT([&] { launchWith(keys); }, testing::ThrowsMessage<Error>(HasSubstr(complaint)));
+}
+
 TEST_F(CaseFile, RefusesAToleranceThatCannotApply) {
   const auto cannotApply = testing::ThrowsMessage<Error>(HasSubstr("cannot apply"));
   EXPECT_THAT([&] { read("{zeros = 8, type = 'f32'}", "[symptom]\nrtol = 0.1\nemits = 'a'"); },

@@ -18,6 +18,14 @@ std::string combined(const std::vector<Patch>& patches) {
   return std::string(apply(kDigits, combination.merged()).sources[0].text.view());
 }
 
+TEST(Edit, ShrinksClustersWithTheirGrid) {
+  Case clustered = kDigits;
+  clustered.launch->grid = {8, 4};
+  clustered.launch->cluster = {4, 2};
+  EXPECT_EQ(apply(clustered, {.grid = Dim3{4, 2}}).launch->cluster, (Dim3{4, 2}));
+  EXPECT_EQ(apply(clustered, {.grid = Dim3{6, 1}}).launch->cluster, Dim3{2});
+}
+
 TEST(Combination, JoinsPatchesThatAreApartOrTouch) {
   EXPECT_EQ(combined({{7, 9, "x"}, {1, 3}, {3, 4, "y"}}), "0y456x9");
   EXPECT_EQ(combined({{2, 4, "r"}, {2, 2, "a"}, {2, 2, "b"}, {4, 4, "c"}}), "01abrc456789");

@@ -108,6 +108,8 @@ class Lexer {
       return number(at);
     if (dottedEnd(at) != at)
       return {Token::Kind::Operator, dottedEnd(at)};
+    if (text_.substr(at, 3) == "<<<" || text_.substr(at, 3) == ">>>")
+      return {Token::Kind::Operator, at + 3};
     return {Token::Kind::Operator, at + 1 + std::ranges::count(kPairs, text_.substr(at, 2))};
   }
 

@@ -11,6 +11,22 @@ constexpr std::string_view kInvariantAdvice =
 constexpr std::string_view kLockstepAdvice =
     ". The lanes of a warp need not run in lockstep; add __syncwarp() between the two";
 
+/// Why two accesses race, by the narrower of their scopes.
+constexpr std::string_view kUnordered[] = {"nothing orders the two",
+                                           "the scope .cta does not reach across blocks",
+                                           "the scope .cluster does not reach across clusters", ""};
+
+/// The rule and the words for an operation in flight, by Agent::Kind.
+constexpr std::pair<std::string_view, std::string_view> kUnawaited[] = {
+    {"async-copy", "a copy that was not waited for"},
+    {"async-copy", "a copy that no cp.async.bulk.wait_group has waited for"},
+    {"async-product", "a product that no wgmma.wait_group has waited for"},
+    {"async-copy", "a copy whose mbarrier has not been seen to complete"}};
+
+/// By Proxy.
+constexpr std::string_view kProxyFences[] = {"fence.proxy.async",
+                                             "fence.proxy.tensormap::generic.acquire"};
+
 bool isOfWarp(const Event& event, const Warp& warp) {
   return event.block == warp.block->index && event.warp == warp.index;
 }
@@ -67,6 +83,27 @@ bool Access::findOnStack(Place& place, uint32_t size) const {
   return false;
 }
 
+/// For shared memory. Makes the address that which its owner would use.
+void Access::findOwner(Place& place) const {
+  place.owner = &context_.block();
+  const std::optional<uint32_t> rank = context_.machine.memory.rankIn(place.address);
+  if (!rank)
+    return;
+  const std::vector<Block*>& blocks = place.owner->cluster->blocks;
+  const std::string_view deed = mode_.writes ? "writes" : "reads";
+  if (*rank >= blocks.size())
+    undefined(context_, place.lane, "out-of-bounds",
+              fmt::format("{} the shared memory of rank {} in a cluster of {}", deed, *rank,
+                          blocks.size()));
+  place.owner = blocks[*rank];
+  place.address = ownAddress(place.address);
+  if (place.owner->liveWarps == 0)
+    undefined(context_, place.lane, "exited-block",
+              fmt::format("{} the shared memory of rank {}, whose threads have all exited; add a "
+                          "barrier of the cluster before they do",
+                          deed, *rank));
+}
+
 Place Access::locate(unsigned lane, uint64_t address, uint32_t size) {
   Place place{lane, mode_.space == Space::Generic ? spaceOf(address) : mode_.space, address};
   if (place.space != Space::Global)
@@ -74,6 +111,8 @@ Place Access::locate(unsigned lane, uint64_t address, uint32_t size) {
   // The parameters of device functions are on the stack.
   if (place.space == Space::Param && place.address >= kStackStart)
     place.space = Space::Local;
+  if (place.space == Space::Shared)
+    findOwner(place);
 
   if (place.space == Space::Local) {
     if (!findOnStack(place, size))
@@ -87,11 +126,14 @@ Place Access::locate(unsigned lane, uint64_t address, uint32_t size) {
         refuse(place, size, "use-after-free");
       if (mode_.writes && !place.isCommon())
         refuse(place, size, "read-only");
+      // In cooperative groups' tiles, one lane acquires for all and tells them with a shuffle.
+      if (place.allocation->kind == Allocation::Kind::Reserved)
+        context_.machine.races.pool(context_.warp);
       recent_ = place.allocation;
       recentSpace_ = place.space;
     }
     place.allocation = recent_;
-    place.storage = recent_->storage ? recent_->storage : &context_.block().shared;
+    place.storage = recent_->storage ? recent_->storage : &place.owner->shared;
   }
   if ((address & (mode_.size - 1)) != 0)
     refuse(place, size, "misaligned");
@@ -106,7 +148,11 @@ Place Access::locate(unsigned lane, uint64_t address, uint32_t size) {
 }
 
 void Access::refuse(const Place& place, uint32_t size, std::string_view rule) const {
-  if (place.space == Space::Shared && place.address - kReservedShared < kNearSmall)
+  // The hardware has the rank in a shared address, and some code counts on where.
+  const bool mayNameRank =
+      context_.block().cluster->blocks.size() > 1 &&
+      !(place.allocation && isNear(*place.allocation, place.space, place.address));
+  if (place.space == Space::Shared && (place.address - kReservedShared < kNearSmall || mayNameRank))
     unsupported(context_.machine, context_.instruction());
   std::string where;
   if (place.allocation && isNear(*place.allocation, place.space, place.address))
@@ -133,31 +179,45 @@ std::string Access::describe(const Place& place, AccessId other) const {
 void Access::reportRace(const Place& place, const Conflicts& conflicts) const {
   const Event& other = context_.machine.races.eventOf(conflicts.race);
   const std::string deed = describe(place, conflicts.race);
-  if (other.inFlight)
-    undefined(context_, place.lane, "async-copy", deed + " with a copy that was not waited for");
+  if (context_.machine.races.isInFlight(other)) {
+    const auto& [rule, advice] = kUnawaited[static_cast<size_t>(other.agent.kind())];
+    undefined(context_, place.lane, rule, fmt::format("{} with {}", deed, advice));
+  }
   if (mode_.isInvariant && place.space == Space::Global)
     undefined(context_, place.lane, "read-only-load", deed + std::string(kInvariantAdvice));
-  const bool bothStrong = other.scope != Scope::Weak && mode_.scope != Scope::Weak;
   const bool countsOnLockstep =
       isOfWarp(other, context_.warp) && other.instruction != &context_.instruction();
   undefined(context_, place.lane, "race",
             fmt::format("{}; {}{}", deed,
-                        bothStrong ? "the scope .cta does not reach across blocks"
-                                   : "nothing orders the two",
+                        kUnordered[static_cast<size_t>(std::min(other.scope, mode_.scope))],
                         countsOnLockstep ? kLockstepAdvice : ""));
+}
+
+/// Any fence in the cluster counts, since real kernels have it on either side of their barrier.
+/// What cp.async wrote needs none: Triton gives that to wgmma as it is.
+void Access::checkProxy(const Place& place) const {
+  const Page& page = place.storage->pageAt(place.offset);
+  const AccessId write = page.histories[place.offset % Page::kSize >> page.grain].lastWrite();
+  const Event& event = context_.machine.races.eventOf(write);
+  if (write != 0 && !event.agent && event.time >= context_.block().cluster->fencedAt(*mode_.proxy))
+    undefined(context_, place.lane, "proxy-fence",
+              fmt::format("{}, with no {} between the two", describe(place, write),
+                          kProxyFences[static_cast<size_t>(*mode_.proxy)]));
 }
 
 AccessId Access::begin() {
   Races& races = context_.machine.races;
   first_ = races.begin(context_.warp, context_.step,
-                       {.scope = mode_.scope,
+                       {.agent = mode_.agent,
+                        .scope = mode_.scope,
                         .writes = mode_.writes,
                         .atomic = mode_.atomic,
                         .compares = mode_.compares,
                         .wholeWarp = mode_.wholeWarp,
-                        .inFlight = mode_.inFlight,
                         .isVolatile = mode_.isVolatile,
                         .isInvariant = mode_.isInvariant});
+  if (mode_.agent && mode_.agent.kind() != Agent::Kind::Copies)
+    context_.block().cluster->latestOperations[mode_.agent.id()] = first_;
   if (mode_.releases)
     races.tick();
   if (mode_.writes)
@@ -225,8 +285,7 @@ Datum Access::peek(const Place& place, unsigned size) {
   if (datum.undefined != 0 && !datum.origin)
     datum.origin = context_.step.instruction;
   if (mode_.scope != Scope::Weak && place.isCommon())
-    machine.races.observe(context_.warp, place.lane, windowOf(place.space) + place.address,
-                          mode_.scope, mode_.acquires);
+    machine.races.observe(context_.warp, place.lane, place.channel(), mode_.scope, mode_.acquires);
   return datum;
 }
 
@@ -235,9 +294,24 @@ Datum Access::load(const Place& place, unsigned size) {
     settle(place, context_.machine.races.read(context_.warp, idOf(place.lane),
                                               place.storage->pageAt(place.offset),
                                               place.offset % Page::kSize, size));
+  if (mode_.proxy && place.isCommon())
+    checkProxy(place);
   Datum datum = peek(place, size);
-  datum.unspecified |= context_.step.contended;
+  // What is contended about an asynchronous copy is its mbarrier, and not its data.
+  datum.unspecified |= context_.step.contended && !mode_.agent;
   return datum;
+}
+
+Datum Access::loadPadded(const Place& place, unsigned size, uint64_t present) {
+  if (present >= size)
+    return load(place, size);
+  Datum word;
+  for (unsigned byte = 0; byte < present; ++byte) {
+    const Datum part = load(place + byte, 1);
+    word = {word.bits | part.bits << (8 * byte), word.undefined | part.undefined << (8 * byte),
+            word.unspecified || part.unspecified, part.origin ? part.origin : word.origin};
+  }
+  return word;
 }
 
 const Instruction* Access::update(const Place& place, unsigned size, const Datum& datum) {
@@ -261,8 +335,7 @@ const Instruction* Access::update(const Place& place, unsigned size, const Datum
                           place.offset % Page::kSize, size, silent);
   settle(place, conflicts);
   if (mode_.scope != Scope::Weak)
-    machine.races.publish(context_.warp, place.lane, windowOf(place.space) + place.address,
-                          mode_.scope, mode_.releases);
+    machine.races.publish(context_.warp, place.lane, place.channel(), mode_.scope, mode_.releases);
   const bool equalStores = silent && !mode_.atomic && !old.unspecified;
   if (conflicts.rivalWrite == 0 || equalStores)
     return nullptr;

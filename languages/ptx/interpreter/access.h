@@ -13,9 +13,11 @@ struct AccessMode {
   bool atomic = false;
   bool acquires = false, releases = false;
   bool wholeWarp = false;  ///< As in Event.
-  bool inFlight = false, compares = false;
+  bool compares = false;
   bool isVolatile = false;
-  bool isInvariant = false;  ///< A load of what no thread of the launch may write.
+  bool isInvariant = false;    ///< A load of what no thread of the launch may write.
+  Agent agent;                 ///< If it is asynchronous.
+  std::optional<Proxy> proxy;  ///< Of a load that sees a thread's store only after a proxy fence.
 };
 
 /// Where an address of one thread leads.
@@ -25,14 +27,16 @@ struct Place {
   uint64_t address = 0;
   const Allocation* allocation = nullptr;
   Storage* storage = nullptr;
-  uint64_t offset = 0;  ///< In the storage.
+  uint64_t offset = 0;     ///< In the storage.
+  Block* owner = nullptr;  ///< Of shared memory.
 
   /// Whether other threads can see it change.
   bool isCommon() const { return space == Space::Global || space == Space::Shared; }
 
   Place operator+(uint64_t bytes) const {
-    return {lane, space, address + bytes, allocation, storage, offset + bytes};
+    return {lane, space, address + bytes, allocation, storage, offset + bytes, owner};
   }
+  Channel channel() const { return {windowOf(space) + address, owner}; }
 };
 
 /// The accesses of one warp instruction.
@@ -46,6 +50,8 @@ class Access {
 
   /// Each of these moves one element, of 1, 2, 4 or 8 bytes.
   Datum load(const Place& place, unsigned size);
+  /// Reads only the first `present` bytes, if those are fewer, and gives zeros for the rest.
+  Datum loadPadded(const Place& place, unsigned size, uint64_t present);
   void store(const Place& place, unsigned size, const Datum& datum);
   /// The halves of an atomic operation. The second returns the instruction of another thread's
   /// write that could have come after it, if there is one.
@@ -54,6 +60,8 @@ class Access {
 
  private:
   bool findOnStack(Place& place, uint32_t size) const;
+  void findOwner(Place& place) const;
+  void checkProxy(const Place& place) const;
   [[noreturn]] void refuse(const Place& place, uint32_t size, std::string_view rule) const;
   [[noreturn]] void reportRace(const Place& place, const Conflicts& conflicts) const;
   AccessId idOf(unsigned lane) { return (first_ != 0 ? first_ : begin()) + lane; }

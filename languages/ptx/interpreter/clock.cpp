@@ -37,8 +37,8 @@ void Clock::Known::insert(const Entry& entry) {
     entries.push_back(merged);
 }
 
-bool Clock::covers(uint64_t block, uint32_t warp, unsigned lane, Time time) const {
-  return known_ && known_->includes({block, warp, laneBit(lane), time + 1});
+bool Clock::covers(uint64_t block, uint32_t warp, LaneMask lanes, Time time) const {
+  return known_ && known_->includes({block, warp, lanes, time + 1});
 }
 
 void Clock::add(const Entry& entry) {

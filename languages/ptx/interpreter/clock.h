@@ -28,7 +28,8 @@ class Clock {
   };
 
   bool empty() const { return !known_; }
-  bool covers(uint64_t block, uint32_t warp, unsigned lane, Time time) const;
+  /// Whether it has what the lanes did at a time. Without lanes: what any of the warp did.
+  bool covers(uint64_t block, uint32_t warp, LaneMask lanes, Time time) const;
 
   void add(const Entry& entry);
   void add(const Clock& other);
@@ -46,6 +47,37 @@ class Clock {
   };
 
   std::shared_ptr<const Known> known_;
+};
+
+/// What performs asynchronous operations. It counts as a thread of its own: an operation comes
+/// after all that its issuer did before, and only a wait makes it known to anybody.
+class Agent {
+ public:
+  /// The first three are waited for in groups.
+  enum class Kind : uint8_t {
+    Copies,      ///< The `cp.async` of each lane of a warp.
+    BulkCopies,  ///< Likewise, those with `.bulk_group`.
+    Products,    ///< The `wgmma` of a warpgroup.
+    Mbarrier,    ///< All that signals one mbarrier.
+  };
+  static constexpr size_t kKindsWithGroups = 3;
+
+  /// None: the thread itself.
+  Agent() = default;
+  Agent(Kind kind, uint64_t block, uint32_t index)
+      : id_((static_cast<uint64_t>(kind) + 1) << 60 | block << 20 | (index & lowBits(20))) {}
+
+  explicit operator bool() const { return id_ != 0; }
+  Kind kind() const { return static_cast<Kind>((id_ >> 60) - 1); }
+  /// Stands in a Clock where the index of a block would.
+  uint64_t id() const { return id_; }
+  /// Its operations that the lanes issued before a time.
+  Clock::Entry before(Time time, LaneMask lanes = kAllLanes) const { return {id_, 0, lanes, time}; }
+
+  bool operator==(const Agent&) const = default;
+
+ private:
+  uint64_t id_ = 0;
 };
 
 /// Adds clocks to clocks and remembers its latest sums, so that lanes which knew the same and learn

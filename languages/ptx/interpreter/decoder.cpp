@@ -31,11 +31,16 @@ constexpr Family kFamilies[] = {
     {"ld", decodeLoad},
     {"ldu", decodeLoad},
     {"st", decodeStore},
-    {"prefetch", decodePrefetch},
-    {"prefetchu", decodePrefetch},
+    {"prefetch", decodeHint},
+    {"prefetchu", decodeHint},
+    {"applypriority", decodeHint},
+    {"setmaxnreg", decodeSetRegisters},
+    {"griddepcontrol", decodeHint},
     {"createpolicy", decodeCreatePolicy},
     {"cvta", decodeConvertAddress},
     {"isspacep", decodeIsSpace},
+    {"mapa", decodeMapAddress},
+    {"getctarank", decodeRankOfAddress},
     {"atom", decodeAtomic},
     {"red", decodeAtomic},
     {"fence", decodeFence},
@@ -44,6 +49,7 @@ constexpr Family kFamilies[] = {
     {"barrier", decodeBarrier},
     {"mbarrier", decodeMemoryBarrier},
     {"cp", decodeAsyncCopy},
+    {"tensormap", decodeTensorMap},
     {"shfl", decodeShuffle},
     {"vote", decodeVote},
     {"match", decodeMatch},
@@ -52,6 +58,8 @@ constexpr Family kFamilies[] = {
     {"activemask", decodeActiveMask},
     {"ldmatrix", decodeLoadMatrix},
     {"stmatrix", decodeStoreMatrix},
+    {"wmma", decodeWarpMatrix},
+    {"wgmma", decodeWarpgroupMatrix},
     {"check", decodeCheck},
     {"tolerate", decodeTolerate},
     {"poison", decodePoison},
@@ -92,13 +100,12 @@ void decode(Machine& machine, Routine& routine, Step& step) {
 }
 
 bool Decoder::take(std::string_view modifier) {
-  for (size_t index = 0; index < instruction.modifiers.size(); ++index) {
-    if (instruction.modifiers[index] == modifier) {
-      taken_ |= uint64_t{1} << index;
-      return true;
-    }
-  }
-  return false;
+  uint64_t found = 0;
+  for (size_t index = 0; index < instruction.modifiers.size(); ++index)
+    if (instruction.modifiers[index] == modifier)
+      found |= uint64_t{1} << index;
+  taken_ |= found;
+  return found != 0;
 }
 
 std::optional<size_t> Decoder::takeOne(std::initializer_list<std::string_view> modifiers) {
@@ -138,7 +145,9 @@ Space Decoder::takeSpace() {
 std::optional<Scope> Decoder::takeScope() {
   if (take("cta"))
     return Scope::Block;
-  if (takeOne({"cluster", "gpu", "sys"}))
+  if (take("cluster"))
+    return Scope::Cluster;
+  if (takeOne({"gpu", "sys"}))
     return Scope::Device;
   return std::nullopt;
 }

@@ -13,6 +13,7 @@ enum class Idiom : uint8_t {
   WriteAfterInvariantLoad,
   SkippedBarrier,
   UnsetStore,
+  InFlightAtExit,
   Marked,  ///< By a checked build, which knows what the mark stands for.
 };
 
@@ -30,6 +31,7 @@ constexpr IdiomFacts factsOf(Idiom idiom) {
       {"read-only-load", "this writes data that was loaded as read-only", true},
       {"divergent-barrier", "some threads go round this barrier to a store behind it", true},
       {"uninitialised", "this stores a register that nothing has set", true},
+      {"in-flight-at-exit", "the block ends, and no thread has waited for this"},
       {"marked", ""}};
   return kFacts[static_cast<size_t>(idiom)];
 }

@@ -48,7 +48,7 @@ Execution runOnce(const Module& module, const Launch& launch, const Options& opt
 
 /// Whether anything else in its function names a register that the instruction loads.
 bool isResultUsed(const Module& module, const Instruction& load) {
-  if (load.opcode == "red" || load.opcode == "mbarrier")
+  if (load.opcode == "mbarrier" || load.operands.front().is(Operand::Kind::Address))
     return false;
   std::set<uint32_t> results;
   forEachPart(load.operands.front(), [&](const Operand& operand) {

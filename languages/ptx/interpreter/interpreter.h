@@ -70,7 +70,7 @@ enum class Author : uint8_t {
 struct Options {
   /// Counted like Execution::steps.
   uint64_t stepLimit = uint64_t{1} << 32;
-  /// Runs just the block of this linear index, as part of the whole grid.
+  /// Runs just the block of this linear index and its cluster, as part of the whole grid.
   std::optional<uint64_t> onlyBlock;
   /// Selects among the behaviours that the ISA allows. 0 is the one closest to the hardware's.
   uint32_t variant = 0;

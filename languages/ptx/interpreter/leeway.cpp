@@ -64,7 +64,9 @@ class StoreRecorder : public Observer {
   StoreRecorder(const Module& module, std::deque<Store>& stores, Pages& pages) : pages_(pages) {
     for (auto& [instruction, formats] : storedFormats(module)) {
       const std::vector<Type> types = instruction->types();
-      const unsigned bytes = types.empty() ? 4 : std::min(types.front().bytes(), 8U);
+      // A bulk copy has no type, and moves whatever was stored before.
+      const unsigned untyped = std::ranges::count(formats, kDouble) != 0 ? 8 : 4;
+      const unsigned bytes = types.empty() ? untyped : std::min(types.front().bytes(), 8U);
       std::erase_if(formats, [&](Format format) { return format.bits() > 8 * bytes; });
       stores_[instruction] = &stores.emplace_back(Store{bytes, std::move(formats)});
     }

@@ -33,10 +33,11 @@ struct Machine {
   Execution& result;
   Contention& contention;
 
+  ClusterGrid clusters{launch, kernel};
   Memory memory{module, launch, kernel, options.variant};
-  Races races;
+  Races races{clusters};
   std::vector<std::unique_ptr<Routine>> routines{module.functions.size()};
-  std::list<Block> blocks;  ///< Those that have started and not finished.
+  std::list<Block> blocks;  ///< Those of the clusters that have started and not finished.
   LoopWatch loops;
   uint64_t changes = 0;  ///< Counts the writes that changed shared or global memory.
 

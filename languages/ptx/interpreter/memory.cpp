@@ -1,14 +1,18 @@
 #include "languages/ptx/interpreter/memory.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "languages/ptx/interpreter/stop.h"
+#include "languages/ptx/interpreter/tensor_maps.h"
 
 namespace gpu_reduce::ptx::interpreter {
 namespace {
 
 constexpr uint64_t kBufferAlignment = 256;
-constexpr uint64_t kDynamicSharedAlignment = 1024;
+/// Of the longest swizzle. Dynamic shared memory starts at a multiple.
+constexpr uint64_t kSwizzlePeriod = 1024;
+constexpr uint64_t kGridWorkspaceBytes = 8;
 constexpr uint64_t kSmallGap = 0x4'0000;
 constexpr uint64_t kSmallSpace = 0x5000'0000;
 /// More than any GPU has for a variable in shared or constant memory, or for a parameter.
@@ -62,6 +66,22 @@ uint64_t gapIn(const Module& module, Space space) {
   return std::min(kSmallGap, (kSmallSpace - bytes) / count);
 }
 
+bool needsPacking(const Module& module) {
+  constexpr std::string_view kWords[] = {"wgmma", ".tensor", "mapa", "::cluster"};
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return module.mentions(word); });
+}
+
+/// Fills in the pointers and the tensor maps of an argument.
+void relocate(Storage& storage, const Argument& argument, std::span<const uint64_t> buffers) {
+  for (const auto& [offset, target, addend] : argument.pointers)
+    storage.store(offset, kPointerSize, {buffers[target] + addend});
+  for (const TensorMap& map : argument.tensorMaps) {
+    const TensorMapObject object = objectOf(map, storage.load(map.offset, kPointerSize).bits);
+    for (uint64_t at = map.offset; const uint64_t word : std::bit_cast<TensorMapWords>(object))
+      storage.store(std::exchange(at, at + sizeof word), sizeof word, {word, 0, true});
+  }
+}
+
 }  // namespace
 
 const Allocation* nearest(std::span<const Allocation> allocations, uint64_t address) {
@@ -84,19 +104,20 @@ uint64_t Memory::Area::add(Allocation allocation, uint64_t alignment) {
 }
 
 Memory::Memory(const Module& module, const Launch& launch, const Function& kernel, uint32_t variant)
-    : addresses_(module.variables.size()),
+    : salt_(saltOf(module, launch, variant)),
+      addresses_(module.variables.size()),
       buffers_(launch.arguments.size()),
       heapSize_(launch.limits.heap != 0 ? launch.limits.heap : kHeapSize) {
-  const Hash salt = saltOf(module, launch, variant);
-  global_ = {0x6000'0000'0000 + (salt.low & lowBits(44)), 0x41'2345'6700};
-  shared_ = {0x0100'0000 + (salt.high & lowBits(27)), gapIn(module, Space::Shared)};
-  constant_ = {0x2000'0000 + ((salt.high >> 32) & lowBits(24)), gapIn(module, Space::Const)};
+  global_ = {0x6000'0000'0000 + (salt_.low & lowBits(44)), 0x41'2345'6700};
+  shared_ = {0x0100'0000 + (salt_.high & lowBits(27)), gapIn(module, Space::Shared)};
+  constant_ = {0x2000'0000 + ((salt_.high >> 32) & lowBits(24)), gapIn(module, Space::Const)};
   parameters_ = {0x3000'0000, kSmallGap / 16};
 
   placeBuffers(module, launch);
   placeParameters(module, launch, kernel);
-  placeShared(module, launch.sharedBytes);
+  placeShared(module, launch, kernel, variant);
   placeStatics(module);
+  placeReserved(module, launch);
   for (const Area* area : {&global_, &constant_})
     for (const Allocation& allocation : area->allocations)
       if (allocation.kind == Allocation::Kind::Variable)
@@ -129,8 +150,7 @@ void Memory::placeBuffers(const Module& module, const Launch& launch) {
     }
   }
   for (const Allocation& buffer : buffers)
-    for (const auto& [offset, target, addend] : launch.arguments[buffer.index].pointers)
-      buffer.storage->store(offset, kPointerSize, {buffers_[target] + addend});
+    relocate(*buffer.storage, launch.arguments[buffer.index], buffers_);
 }
 
 void Memory::placeParameters(const Module& module, const Launch& launch, const Function& kernel) {
@@ -144,42 +164,75 @@ void Memory::placeParameters(const Module& module, const Launch& launch, const F
     if (size != module.variables[variable].bytes())
       cannotRun("launch", fmt::format("argument {} does not fit its parameter", position));
     Storage& storage = storages_.emplace_back(size, argument.isBuffer ? "" : argument.bytes.view());
-    for (const auto& [offset, target, addend] :
-         argument.isBuffer ? std::vector<Relocation>{{0, position}} : argument.pointers)
-      storage.store(offset, kPointerSize, {buffers_[target] + addend});
+    if (argument.isBuffer)
+      storage.store(0, kPointerSize, {buffers_[position]});
+    else
+      relocate(storage, argument, buffers_);
     addresses_[variable] =
         parameters_.add({.index = variable, .size = size, .storage = &storage}, 1);
   }
 }
 
-void Memory::placeShared(const Module& module, uint32_t dynamicBytes) {
-  const auto isDynamic = [](const Variable& variable) {
-    return variable.isExtern || variable.elements == 0;
-  };
-  uint64_t dynamicAlignment = kDynamicSharedAlignment;
-  for (const Variable& variable : module.variables) {
-    if (variable.space != Space::Shared)
-      continue;
-    requireAtMost(variable, kLargestSmallVariable);
-    if (isDynamic(variable))
-      dynamicAlignment = std::max<uint64_t>(dynamicAlignment, variable.alignment);
-  }
-  const uint64_t dynamic = shared_.add(
-      {.kind = Allocation::Kind::DynamicShared, .size = dynamicBytes}, dynamicAlignment);
-  sharedBytes_ = dynamicBytes;
-
+void Memory::placeShared(const Module& module, const Launch& launch, const Function& kernel,
+                         uint32_t variant) {
+  std::vector<uint32_t> statics, dynamics;
+  uint64_t declared = 1;
   for (uint32_t index = 0; index < module.variables.size(); ++index) {
     const Variable& variable = module.variables[index];
-    if (variable.space != Space::Shared)
+    const Function* owner = variable.function ? &module.functions[*variable.function] : &kernel;
+    if (variable.space != Space::Shared || (owner != &kernel && owner->isKernel))
       continue;
+    const bool isDynamic = variable.isExtern || variable.elements == 0;
+    (isDynamic ? dynamics : statics).push_back(index);
+    declared = std::max<uint64_t>(declared, isDynamic ? variable.alignment : 1);
+  }
+
+  uint64_t forDynamic = kSwizzlePeriod, forStatic = 1;
+  if (needsPacking(module)) {
+    // Bit 19 is set, so that a descriptor shows whether its maker has dropped the upper bits.
+    packedAt_ = kPackedShared | (salt_.high & 7) << 20 | 1 << 19;
+    shared_ = {packedAt_ + (1 + (salt_.high >> 3 & 7)) * kSwizzlePeriod, kSwizzlePeriod};
+    // Only a kernel's sole variable is known to start a swizzle's pattern without asking for it.
+    shiftsSwizzles_ = statics.size() + (launch.sharedBytes != 0) > 1;
+    forDynamic = forStatic = shiftsSwizzles_ && variant != 0 ? 1 : kSwizzlePeriod;
+    shared_.next += forStatic == 1 ? variant % 4 * kBufferAlignment : 0;
+  }
+
+  const uint64_t dynamic =
+      shared_.add({.kind = Allocation::Kind::DynamicShared, .size = launch.sharedBytes},
+                  std::max(declared, forDynamic));
+  for (const uint32_t index : dynamics)
     addresses_[index] = dynamic;
-    if (isDynamic(variable))
-      continue;
+  sharedBytes_ = launch.sharedBytes;
+  for (const uint32_t index : statics) {
+    const Variable& variable = module.variables[index];
     const uint64_t offset = alignUp(sharedBytes_, 16);
     addresses_[index] = shared_.add({.index = index, .size = variable.bytes(), .offset = offset},
-                                    variable.alignment);
+                                    std::max<uint64_t>(variable.alignment, forStatic));
     sharedBytes_ = offset + variable.bytes();
   }
+  if (packedAt_ != 0 && shared_.next > kRemoteShared)
+    cannotRun("variable", "the kernel has more shared variables than the interpreter can place");
+}
+
+void Memory::placeReserved(const Module& module, const Launch& launch) {
+  if (module.mentions("%reserved_smem_offset")) {
+    const uint64_t offset = alignUp(sharedBytes_, 16);
+    shared_.allocations.insert(
+        shared_.allocations.begin(),
+        {Allocation::Kind::Reserved, 0, kReservedShared, kTileScratchBytes, nullptr, offset});
+    sharedBytes_ = offset + kTileScratchBytes;
+  }
+  if (launch.isCooperative)
+    gridWorkspace_ = global_.add({Allocation::Kind::Reserved, 0, 0, kGridWorkspaceBytes,
+                                  &storages_.emplace_back(kGridWorkspaceBytes, "")},
+                                 1);
+}
+
+std::optional<uint64_t> Memory::descriptorBase() const {
+  if (packedAt_ == 0 || (shared_.next - shared_.gap - packedAt_) >> kDescriptorBits != 0)
+    return std::nullopt;
+  return packedAt_;
 }
 
 void Memory::placeStatics(const Module& module) {

@@ -1,11 +1,13 @@
 #include "languages/ptx/interpreter/races.h"
 
+#include <utility>
+
 #include "languages/ptx/interpreter/stop.h"
 
 namespace gpu_reduce::ptx::interpreter {
 namespace {
 
-/// A gibibyte of them.
+/// They take over a gibibyte.
 constexpr size_t kMostEvents = 1 << 25;
 /// How many writers of an equal value a read looks through before it assumes the best.
 constexpr unsigned kMostEqualWriters = 64;
@@ -25,18 +27,39 @@ inline std::span<History> historiesOf(Page& page, size_t at, unsigned size) {
   return {&page.histories[at >> page.grain], size >> page.grain};
 }
 
-bool morallyStrong(const Event& a, const Event& b) {
-  return std::min(a.scope, b.scope) >= (a.block == b.block ? Scope::Block : Scope::Device);
-}
-
 /// Compilers and CUDA's guide alike start a compare-and-swap loop with a plain load, whose value
 /// is only a first guess.
 bool isGuess(const Event& read, const Event& write) { return !read.writes && write.compares; }
 
 /// A shuffle or a vote orders no writes, but a value that was read before it stays read.
 bool isReadBeforeExchange(const Event& event, const Warp& warp) {
-  return !event.writes && event.block == warp.block->index && event.warp == warp.index &&
-         event.time < warp.exchangedAt;
+  return !event.writes && !event.agent && event.block == warp.block->index &&
+         event.warp == warp.index && event.time < warp.exchangedAt;
+}
+
+/// Whether a lane has acquired what the remaining arguments say, as Clock::covers takes them.
+inline bool knows(const Warp& warp, unsigned lane, uint64_t block, uint32_t ofWarp, LaneMask lanes,
+                  Time time) {
+  const auto covers = [&](const Clock& clock) {
+    return !clock.empty() && clock.covers(block, ofWarp, lanes, time);
+  };
+  return covers(warp.block->known) || (!warp.known.empty() && covers(warp.known[lane]));
+}
+
+/// No wgmma completes before all its warps have come to it, so what they read before stays read.
+/// One thread may therefore release a tile for its whole warpgroup, as CUTLASS's do.
+bool isReadBeforeProduct(const Event& event, const Warp& warp, unsigned lane) {
+  const Agent products(Agent::Kind::Products, event.block, event.warp / kWarpsInGroup);
+  return !event.writes && !event.agent && knows(warp, lane, products.id(), 0, 0, event.time);
+}
+
+std::span<const Scope> scopesWithin(Scope scope) {
+  return std::span(kStrongScopes).first(static_cast<size_t>(scope));
+}
+
+/// A cluster of one block needs no clocks of its own.
+bool isTelling(Scope scope, const Block& block) {
+  return scope != Scope::Cluster || block.cluster->blocks.size() > 1;
 }
 
 }  // namespace
@@ -63,8 +86,13 @@ inline bool Races::precedes(AccessId earlier, const Warp& warp, AccessId access)
   const Event& event = eventOf(earlier);
   const Block& block = *warp.block;
   const unsigned lane = access % kWarpSize, earlierLane = earlier % kWarpSize;
-  if (event.inFlight)
-    return false;
+  if (event.agent) {
+    const auto isAwaitedBy = [&](unsigned waiter) {
+      return knows(warp, waiter, event.agent.id(), 0, event.wholeWarp ? 0 : laneBit(earlierLane),
+                   event.time);
+    };
+    return isAwaitedBy(lane) || (eventOf(access).wholeWarp && isAwaitedBy(earlierLane));
+  }
   if (event.block == block.index) {
     if (event.time < block.metAt)
       return true;
@@ -72,10 +100,14 @@ inline bool Races::precedes(AccessId earlier, const Warp& warp, AccessId access)
         (earlierLane == lane || event.wholeWarp || eventOf(access).wholeWarp))
       return true;
   }
-  const auto covers = [&](const Clock& clock) {
-    return !clock.empty() && clock.covers(event.block, event.warp, earlierLane, event.time);
-  };
-  return covers(block.known) || (!warp.known.empty() && covers(warp.known[lane]));
+  return knows(warp, lane, event.block, event.warp, laneBit(earlierLane), event.time);
+}
+
+bool Races::morallyStrong(const Event& a, const Event& b) const {
+  const Scope scope = std::min(a.scope, b.scope);
+  if (scope == Scope::Cluster)
+    return clusters_.clusterOf(a.block) == clusters_.clusterOf(b.block);
+  return scope == Scope::Device || (scope == Scope::Block && a.block == b.block);
 }
 
 bool Races::anyWriterPrecedes(AccessId write, const Warp& warp, AccessId access) const {
@@ -104,6 +136,8 @@ inline void Races::check(AccessId earlier, bool wrote, const Warp& warp, AccessI
     found.idiom = found.idiom.value_or(Idiom::WriteAfterExchange);
     return;
   }
+  if (!ordered && isReadBeforeProduct(before, warp, access % kWarpSize))
+    return;
   if (morallyStrong(before, event) || isGuess(before, event) || isGuess(event, before)) {
     (wrote ? found.rivalWrite : found.rivalRead) = earlier;
     if (!morallyStrong(before, event))
@@ -149,10 +183,11 @@ bool Races::joinEqualWrite(History& history, const Warp& warp, AccessId access) 
     return false;
   const Event& before = eventOf(history.weakWrite);
   Event event = eventOf(access);
-  if (event.atomic || before.inFlight != event.inFlight)
+  if (event.atomic || (event.agent ? !before.agent : isInFlight(before)))
     return false;
   const bool sameWarp = before.block == event.block && before.warp == event.warp;
-  if (before.alsoBy != 0 && sameWarp && before.time >= warp.block->metAt)
+  if (before.alsoBy != 0 && sameWarp && before.time >= warp.block->metAt &&
+      before.agent == event.agent)
     return true;
   if (precedes(history.weakWrite, warp, access))
     return false;
@@ -187,13 +222,11 @@ Conflicts Races::write(const Warp& warp, AccessId access, Page& page, size_t at,
   return found;
 }
 
-void Races::land(AccessId access, Page& page, size_t at, unsigned size) const {
-  for (History& history : historiesOf(page, at, size)) {
-    const Event& copy = eventOf(history.weakWrite);
-    // Of several threads that copied the same bytes, it is not known who may read them now.
-    if (copy.inFlight)
-      history.weakWrite = copy.alsoBy == 0 ? access : 0;
-  }
+bool Races::isInFlight(const Event& event) const {
+  if (!event.agent)
+    return false;
+  const auto awaited = awaited_.find(event.agent.id());
+  return awaited == awaited_.end() || event.time >= awaited->second;
 }
 
 Clock Races::release(const Warp& warp, LaneMask lanes) const {
@@ -217,6 +250,34 @@ void Races::acquire(Warp& warp, LaneMask lanes, const Clock& clock) {
     joiner_.add(warp.known[lane], clock);
 }
 
+void Races::pool(Warp& warp) {
+  Clock all;
+  for (const Clock& known : warp.known)
+    joiner_.add(all, known);
+  std::ranges::fill(warp.known, all);
+}
+
+void Races::noteAwaited(Agent agent, Time time) {
+  Time& latest = awaited_[agent.id()];
+  latest = std::max(latest, time);
+}
+
+void Races::await(Warp& warp, LaneMask lanes, Agent agent, Time time) {
+  noteAwaited(agent, time);
+  if (agent.kind() == Agent::Kind::Products) {
+    Clock done;
+    done.add(agent.before(time));
+    return acquire(warp, lanes, done);
+  }
+  warp.known.resize(kWarpSize);
+  for (const unsigned lane : EachLane(lanes))
+    warp.known[lane].add(agent.before(time, laneBit(lane)));
+}
+
+bool Races::hasAwaited(const Warp& warp, unsigned lane, Agent agent, Time time) {
+  return knows(warp, lane, agent.id(), 0, 0, time - 1);
+}
+
 void Races::meet(Block& block) {
   block.metAt = tick();
   for (Warp& warp : block.warps) {
@@ -225,50 +286,51 @@ void Races::meet(Block& block) {
     warp.known.clear();
   }
   // NVIDIA's own last-block reduction has no fence between its atomic and its barrier.
-  block.known.add(block.observed.device);
+  for (const Scope scope : kStrongScopes)
+    if (scope != Scope::Block || block.cluster->blocks.size() > 1)
+      block.known.add(block.observed[scope]);
   block.observed = {};
 }
 
 void Races::fence(Warp& warp, LaneMask lanes, Scope scope) {
   Block& block = *warp.block;
   tick();
-  acquire(warp, lanes, block.observed.block);
-  if (scope == Scope::Device)
-    acquire(warp, lanes, block.observed.device);
+  for (const Scope within : scopesWithin(scope))
+    acquire(warp, lanes, block.observed[within]);
   const Clock released = release(warp, lanes);
-  block.fenced.block.add(released);
-  if (scope == Scope::Device)
-    block.fenced.device.add(released);
+  for (const Scope within : scopesWithin(scope))
+    if (isTelling(within, block))
+      block.fenced[within].add(released);
 }
 
-void Races::observe(Warp& warp, unsigned lane, uint64_t address, Scope scope, bool acquires) {
-  const auto take = [&](const std::unordered_map<uint64_t, Clock>& released, Clock& observed) {
-    const auto found = released.find(address);
+Releases& Races::releasesAt(Scope scope, Block& block) {
+  if (scope == Scope::Device)
+    return released_;
+  return scope == Scope::Cluster ? block.cluster->released : block.released;
+}
+
+void Races::observe(Warp& warp, unsigned lane, Channel channel, Scope scope, bool acquires) {
+  Block& block = *warp.block;
+  for (const Scope within : scopesWithin(channel.owner ? Scope::Block : scope)) {
+    const Releases& released = releasesAt(within, channel.owner ? *channel.owner : block);
+    const auto found = released.find(channel.address);
     if (found == released.end())
-      return;
+      continue;
     if (acquires)
       acquire(warp, laneBit(lane), found->second);
     else
-      joiner_.add(observed, found->second);
-  };
-  Block& block = *warp.block;
-  take(block.released, block.observed.block);
-  if (scope == Scope::Device)
-    take(released_, block.observed.device);
+      joiner_.add(block.observed[within], found->second);
+  }
 }
 
-void Races::publish(Warp& warp, unsigned lane, uint64_t address, Scope scope, bool releases) {
-  const auto give = [&](std::unordered_map<uint64_t, Clock>& released, const Clock& clock) {
-    if (!clock.empty())
-      joiner_.add(released[address], clock);
-  };
+void Races::publish(Warp& warp, unsigned lane, Channel channel, Scope scope, bool releases) {
   Block& block = *warp.block;
   const Clock own = releases ? release(warp, laneBit(lane)) : Clock();
-  give(block.released, block.fenced.block);
-  give(block.released, own);
-  if (scope == Scope::Device && spaceOf(address) == Space::Global) {
-    give(released_, block.fenced.device);
-    give(released_, own);
+  for (const Scope within : scopesWithin(channel.owner ? Scope::Block : scope)) {
+    Releases& released = releasesAt(within, channel.owner ? *channel.owner : block);
+    for (const Clock* clock : {&std::as_const(block.fenced[within]), &own})
+      if (!clock->empty() && isTelling(within, block))
+        joiner_.add(released[channel.address], *clock);
   }
 }
 

@@ -32,10 +32,7 @@ std::map<uint64_t, const Page*> writtenPages(const Allocation& buffer) {
 }
 
 AccessId lastWrite(const Page& page, size_t at) {
-  if (page.histories.empty())
-    return 0;
-  const History& history = page.histories[at >> page.grain];
-  return history.strongWrite != 0 ? history.strongWrite : history.weakWrite;
+  return page.histories.empty() ? 0 : page.histories[at >> page.grain].lastWrite();
 }
 
 void findAddresses(Machine& machine, const AddressSieve& sieve, const Page& page) {

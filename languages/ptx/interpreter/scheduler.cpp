@@ -170,6 +170,8 @@ class Turn {
       decode(machine_, context.frame().routine, step);
     if (machine_.loops.isWatching())
       machine_.loops.reached(context);
+    if (context.mask != 0 && warp_.productsIssued > warp_.productsAwaited)
+      checkAccumulators(context);
     if (context.mask != 0)
       step.run(context);
     if (unspecified != 0)
@@ -196,7 +198,7 @@ class Turn {
   bool over_ = false, spun_ = false;
 };
 
-void startBlock(Machine& machine, uint64_t index) {
+Block& startBlock(Machine& machine, uint64_t index) {
   Routine& routine = machine.routine(machine.kernel);
   const uint64_t threads = machine.launch.block.volume();
   Block& block = machine.blocks.emplace_back(index, machine.memory.sharedBytes());
@@ -216,50 +218,92 @@ void startBlock(Machine& machine, uint64_t index) {
         warp.paths.push_back({.mask = laneBit(lane), .frame = frame});
   }
   machine.loops.reset();
+  return block;
 }
 
-/// Gives each warp a turn. Returns whether none was found spinning.
-bool runRound(Machine& machine, Block& block) {
-  bool ran = false, advanced = true;
-  for (size_t position = 0; position < block.warps.size(); ++position) {
-    Warp& warp = block.warps[scheduled(position, block.warps.size(), machine.options.variant)];
-    if (std::ranges::any_of(warp.paths, &Path::isReady)) {
-      ran = true;
-      advanced &= Turn(machine, warp).run();
-    }
+void startCluster(Machine& machine, uint64_t index) {
+  const auto cluster = std::make_shared<Cluster>();
+  for (uint32_t rank = 0; rank < machine.clusters.shape().volume(); ++rank) {
+    Block& block = startBlock(machine, machine.clusters.blockAt(index, rank));
+    block.cluster = cluster;
+    block.rank = rank;
+    cluster->blocks.push_back(&block);
   }
-  if (!ran)
-    reportDeadlock(machine, block);
-  return advanced;
+}
+
+bool canRun(const Warp& warp) { return std::ranges::any_of(warp.paths, &Path::isReady); }
+
+/// Gives each warp a turn. Returns whether in some block any ran, and none was found spinning.
+bool runRound(Machine& machine, const Cluster& cluster) {
+  const uint32_t variant = machine.options.variant;
+  bool anyRan = false, anyAdvanced = false;
+  for (size_t turn = 0; turn < cluster.blocks.size(); ++turn) {
+    Block& block = *cluster.blocks[scheduled(turn, cluster.blocks.size(), variant)];
+    bool ran = false, advanced = true;
+    for (size_t position = 0; position < block.warps.size(); ++position) {
+      Warp& warp = block.warps[scheduled(position, block.warps.size(), variant)];
+      if (canRun(warp)) {
+        ran = true;
+        advanced &= Turn(machine, warp).run();
+      }
+    }
+    anyRan |= ran;
+    anyAdvanced |= ran && advanced;
+  }
+  if (!anyRan)
+    reportDeadlock(machine, cluster);
+  return anyAdvanced;
+}
+
+/// The ISA does not say what becomes of an operation whose shared memory is gone.
+void noteOperationsInFlight(Machine& machine, const Cluster& cluster) {
+  for (const auto& [agent, access] : cluster.latestOperations)
+    if (const Event& event = machine.races.eventOf(access); machine.races.isInFlight(event))
+      machine.tolerate(Idiom::InFlightAtExit, *event.instruction);
+}
+
+void removeFinishedClusters(Machine& machine) {
+  std::list<Block>& blocks = machine.blocks;
+  for (auto first = blocks.begin(); first != blocks.end();) {
+    const auto end = std::next(first, static_cast<ptrdiff_t>(first->cluster->blocks.size()));
+    const bool isOver =
+        std::all_of(first, end, [](const Block& block) { return block.liveWarps == 0; });
+    if (isOver)
+      noteOperationsInFlight(machine, *first->cluster);
+    first = isOver ? blocks.erase(first, end) : end;
+  }
 }
 
 }  // namespace
 
-// Blocks run one after another, unless they wait for each other.
+// Clusters run one after another, unless they wait for each other.
 void runGrid(Machine& machine) {
   const Options& options = machine.options;
-  const uint64_t count = options.onlyBlock ? 1 : machine.launch.grid.volume();
+  const ClusterGrid& clusters = machine.clusters;
+  const uint64_t all = clusters.extent().volume(), size = clusters.shape().volume();
+  const uint64_t count = options.onlyBlock ? 1 : all;
   const uint64_t mostResident =
-      kMostResidentWarps * kWarpSize / alignUp(machine.launch.block.volume(), kWarpSize);
+      kMostResidentWarps * kWarpSize / alignUp(machine.launch.block.volume(), kWarpSize) / size;
   uint64_t started = 0;
   while (started < count || !machine.blocks.empty()) {
     const uint64_t changes = machine.changes;
     bool advanced = false;
-    for (Block& block : machine.blocks)
-      advanced |= runRound(machine, block);
+    for (const Block& block : machine.blocks)
+      if (block.rank == 0)
+        advanced |= runRound(machine, *block.cluster);
     advanced |= machine.changes != changes;
-    machine.blocks.remove_if([](const Block& block) { return block.liveWarps == 0; });
+    removeFinishedClusters(machine);
 
     const std::optional<Diagnosis> starvation = machine.loops.takeStarvation();
     if (advanced && !starvation && !machine.blocks.empty())
       continue;
-    const uint64_t resident = machine.blocks.size();
+    const uint64_t resident = machine.blocks.size() / size;
     const uint64_t more = std::min({1 + resident / 4, count - started, mostResident - resident});
     if (starvation && more == 0)
-      throw Stop{started == machine.launch.grid.volume() ? Status::Undefined : Status::OutOfSteps,
-                 *starvation};
+      throw Stop{started == all ? Status::Undefined : Status::OutOfSteps, *starvation};
     for (const uint64_t end = started + more; started < end; ++started)
-      startBlock(machine, options.onlyBlock.value_or(scheduled(started, count, options.variant)));
+      startCluster(machine, options.onlyBlock ? clusters.clusterOf(*options.onlyBlock)
+                                              : scheduled(started, count, options.variant));
   }
 }
 

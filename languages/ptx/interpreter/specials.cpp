@@ -39,6 +39,41 @@ uint64_t gridExtent(const Context& context, unsigned) {
   return context.machine.launch.grid.*axis;
 }
 
+template <uint32_t Dim3::* axis>
+uint64_t clusterIndex(const Context& context, unsigned) {
+  const ClusterGrid& clusters = context.machine.clusters;
+  return clusters.extent().point(clusters.clusterOf(context.block().index)).*axis;
+}
+
+template <uint32_t Dim3::* axis>
+uint64_t clusterCount(const Context& context, unsigned) {
+  return context.machine.clusters.extent().*axis;
+}
+
+template <uint32_t Dim3::* axis>
+uint64_t indexInCluster(const Context& context, unsigned) {
+  return context.machine.clusters.shape().point(context.block().rank).*axis;
+}
+
+template <uint32_t Dim3::* axis>
+uint64_t clusterExtent(const Context& context, unsigned) {
+  return context.machine.clusters.shape().*axis;
+}
+
+uint64_t clusterRank(const Context& context, unsigned) { return context.block().rank; }
+uint64_t clusterSize(const Context& context, unsigned) {
+  return context.block().cluster->blocks.size();
+}
+
+uint64_t hasClusters(const Context& context, unsigned) {
+  return context.machine.kernel.requiredCluster || clusterSize(context, 0) > 1;
+}
+
+template <unsigned shift>
+uint64_t gridWorkspace(const Context& context, unsigned) {
+  return context.machine.memory.gridWorkspace() >> shift & lowBits(32);
+}
+
 template <uint64_t value>
 uint64_t always(const Context&, unsigned) {
   return value;
@@ -87,6 +122,23 @@ constexpr Special kSpecials[] = {
     {"%nctaid.x", Warp, gridExtent<&Dim3::x>},
     {"%nctaid.y", Warp, gridExtent<&Dim3::y>},
     {"%nctaid.z", Warp, gridExtent<&Dim3::z>},
+    {"%clusterid.x", Warp, clusterIndex<&Dim3::x>},
+    {"%clusterid.y", Warp, clusterIndex<&Dim3::y>},
+    {"%clusterid.z", Warp, clusterIndex<&Dim3::z>},
+    {"%nclusterid.x", Warp, clusterCount<&Dim3::x>},
+    {"%nclusterid.y", Warp, clusterCount<&Dim3::y>},
+    {"%nclusterid.z", Warp, clusterCount<&Dim3::z>},
+    {"%cluster_ctaid.x", Warp, indexInCluster<&Dim3::x>},
+    {"%cluster_ctaid.y", Warp, indexInCluster<&Dim3::y>},
+    {"%cluster_ctaid.z", Warp, indexInCluster<&Dim3::z>},
+    {"%cluster_nctaid.x", Warp, clusterExtent<&Dim3::x>},
+    {"%cluster_nctaid.y", Warp, clusterExtent<&Dim3::y>},
+    {"%cluster_nctaid.z", Warp, clusterExtent<&Dim3::z>},
+    {"%cluster_ctarank", Warp, clusterRank},
+    {"%cluster_nctarank", Warp, clusterSize},
+    {"%is_explicit_cluster", Warp, hasClusters},
+    {"%envreg1", Warp, gridWorkspace<32>},
+    {"%envreg2", Warp, gridWorkspace<0>},
     {"%laneid", Lane, laneIndex},
     {"%lanemask_eq", Lane, lanesEqual},
     {"%lanemask_lt", Lane, lanesBelow},
@@ -96,8 +148,9 @@ constexpr Special kSpecials[] = {
     {"WARP_SZ", Warp, always<kWarpSize>},
     {"%dynamic_smem_size", Warp, dynamicShared},
     {"%total_smem_size", Placement, totalShared},
-    {"%reserved_smem_offset_0", Placement, always<kReservedShared>},
-    {"%reserved_smem_offset_1", Placement, always<kReservedShared>},
+    {"%aggr_smem_size", Placement, totalShared},
+    {"%reserved_smem_offset_0", Placement, always<kReservedShared + 2 * kTileScratchBytes>},
+    {"%reserved_smem_offset_1", Warp, always<kReservedShared>},
     {"%smid", Placement, multiprocessor},
     {"%nsmid", Placement, always<kMultiprocessors>},
     {"%warpid", Placement, warpSlot},

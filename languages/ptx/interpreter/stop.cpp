@@ -68,6 +68,7 @@ std::string nameAddress(const Machine& machine, const Allocation& allocation, ui
     case Allocation::Kind::Heap: return byteOf("memory from malloc");
     case Allocation::Kind::Freed: return byteOf("freed memory");
     case Allocation::Kind::Alloca: return byteOf("memory from alloca");
+    case Allocation::Kind::Reserved: return byteOf("the memory of cooperative groups");
     case Allocation::Kind::Variable: break;
   }
   return fmt::format("{}{:+} (of {} bytes)", machine.module.variables[allocation.index].name,

@@ -25,6 +25,7 @@ struct History {
   std::array<AccessId, 2> reads{};
 
   bool empty() const { return (weakWrite | strongWrite | reads[0]) == 0; }
+  AccessId lastWrite() const { return strongWrite != 0 ? strongWrite : weakWrite; }
 };
 
 struct Page {

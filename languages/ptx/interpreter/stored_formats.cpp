@@ -13,8 +13,13 @@ using FormatSet = uint8_t;
 /// These leave a number in its format, unless they name a floating-point type themselves.
 constexpr std::string_view kCarriers =
     "mov selp slct prmt shfl movmatrix cvt and or xor lop3 shl shr shf bfi bfe";
-constexpr std::string_view kReaders = "ld ldu ldmatrix atom call";
-constexpr std::string_view kWriters = "st stmatrix atom red call";
+constexpr std::string_view kReaders = "ld ldu ldmatrix atom call cp";
+constexpr std::string_view kWriters = "st stmatrix atom red call cp";
+
+bool writesMemory(const Instruction& instruction) {
+  return isOneOf(instruction.opcode, kWriters) ||
+         (instruction.opcode == "wmma" && instruction.has("store"));
+}
 
 /// How formats flow through one instruction.
 struct Flow {
@@ -42,7 +47,7 @@ Flow flowThrough(const Instruction& instruction, const Function& function,
                  std::vector<FormatSet>& registers, FormatSet& memory) {
   const std::vector<Type> types = instruction.types();
   Flow flow{&instruction, types.empty() ? FormatSet{0} : setOf(types.front())};
-  const bool writes = isOneOf(instruction.opcode, kWriters);
+  const bool writes = writesMemory(instruction);
   const bool convertsReal = instruction.opcode == "cvt" && !types.empty() && setOf(types.back());
   const bool carries =
       flow.own == 0 && !convertsReal && (writes || isOneOf(instruction.opcode, kCarriers));
@@ -92,7 +97,7 @@ std::unordered_map<const Instruction*, std::vector<Format>> storedFormats(const 
 
   std::unordered_map<const Instruction*, std::vector<Format>> stored;
   for (const Flow& flow : flows) {
-    if (!isOneOf(flow.instruction->opcode, kWriters))
+    if (!writesMemory(*flow.instruction))
       continue;
     std::vector<Format>& formats = stored[flow.instruction];
     for (size_t i = 0; i < std::size(kFormats); ++i)

@@ -4,6 +4,7 @@
 #include <array>
 #include <list>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "languages/ptx/interpreter/clock.h"
@@ -13,6 +14,8 @@ namespace gpu_reduce::ptx::interpreter {
 
 struct Block;
 struct Warp;
+
+constexpr unsigned kWarpsInGroup = 4;
 
 /// Memory from `alloca`, for the lanes that have not restored their stack since.
 struct StackObject {
@@ -27,6 +30,12 @@ struct Frame {
 
   Routine& routine;
   std::vector<Value> registers;
+  /// For each register, if any has held the result of a wgmma: the latest such.
+  struct Product {
+    const Instruction* instruction = nullptr;
+    Time issuedBefore = 0;
+  };
+  std::vector<Product> products;
 
   /// As on the hardware, all lanes have the same local addresses, and each its own bytes there.
   uint64_t base = 0;
@@ -42,10 +51,12 @@ struct Frame {
 struct Path {
   enum class State : uint8_t {
     Ready,
-    Converging,  ///< For the rest of the warp to come to an `.aligned` instruction.
-    AtExchange,  ///< For the other `members` to come to a warp-synchronous instruction.
-    AtBarrier,   ///< For the rest of the warp to come to the barrier.
-    InBarrier,   ///< With its whole warp, for other warps.
+    Converging,   ///< For the rest of the warp to come to an `.aligned` instruction.
+    AtExchange,   ///< For the other `members` to come to a warp-synchronous instruction.
+    AtBarrier,    ///< For the rest of the warp to come to the barrier.
+    InBarrier,    ///< With its whole warp, for other warps.
+    InWarpgroup,  ///< With its whole warp, for the rest of its warpgroup to come to a wgmma.
+    InCluster,    ///< For the barrier of its cluster.
   };
 
   LaneMask mask = 0;
@@ -60,16 +71,25 @@ struct Path {
   Step& lastStep() const { return frame->routine.step(last); }
 };
 
-/// What is synchronised with threads of the same block, and what with any thread.
+/// The threads with respect to which an access is strong, or which a fence orders.
+enum class Scope : uint8_t { Weak, Block, Cluster, Device };
+
+constexpr Scope kStrongScopes[] = {Scope::Block, Scope::Cluster, Scope::Device};
+
+/// What is synchronised with the threads of each scope.
 struct ScopedClock {
-  Clock block, device;
+  std::array<Clock, std::size(kStrongScopes)> clocks;
+
+  Clock& operator[](Scope scope) { return clocks[static_cast<size_t>(scope) - 1]; }
 };
 
-/// A `cp.async` of one thread that has not been waited for.
-struct AsyncCopy {
-  uint64_t offset = 0;  ///< In the block's shared storage.
-  uint32_t size = 0;
-  uint32_t age = 0;  ///< How many groups the thread has committed since.
+/// What has been released through each address.
+using Releases = std::unordered_map<uint64_t, Clock>;
+
+/// A group of asynchronous operations that some lanes have committed, and not waited for.
+struct Commit {
+  LaneMask lanes = 0;
+  Time time = 0;  ///< It holds those issued before.
 };
 
 struct Warp {
@@ -89,9 +109,17 @@ struct Warp {
   Time exchangedAt = 0;
   /// What each lane knows beyond what its whole block does. Empty until one knows anything.
   std::vector<Clock> known;
-  std::vector<std::vector<AsyncCopy>> copies;  ///< For each lane, once any has copied.
   /// For each instruction of the kernel, the lanes that stored there since the last barrier.
   std::vector<std::pair<uint32_t, LaneMask>> stores;
+
+  std::array<std::vector<Commit>, Agent::kKindsWithGroups> commits;  ///< The oldest first.
+  /// It has issued no wgmma since the first time, and has waited for those before the second.
+  Time productsIssued = 0, productsAwaited = 0;
+  bool hasFencedProducts = false;
+  /// For each test of an mbarrier, the lanes that it has told to try again.
+  std::unordered_map<const Step*, LaneMask> putOff;
+  /// The lanes that have arrived at the cluster's barrier, and those whose wait for it is over.
+  LaneMask inClusterBarrier = 0, pastClusterBarrier = 0;
 
   uint32_t firstThread() const { return index * kWarpSize; }
 
@@ -110,12 +138,37 @@ struct Barrier {
   Clock released;
 };
 
+/// The ways to memory that need a fence to see what ordinary stores wrote.
+enum class Proxy : uint8_t { Async, TensorMap };
+
+/// Blocks that start and end together. Without clusters in the launch, each block is one.
+struct Cluster {
+  std::vector<Block*> blocks;  ///< By rank.
+  /// What has been released to its barrier so far, and what had been when that last completed.
+  Clock arriving, arrived;
+  Releases released;
+  /// By agent: the latest access of the bulk copies and products that its threads have issued.
+  std::unordered_map<uint64_t, AccessId> latestOperations;
+  std::array<Time, 2> proxyFences{};  ///< When any of its threads last fenced each Proxy.
+
+  Time& fencedAt(Proxy proxy) { return proxyFences[static_cast<size_t>(proxy)]; }
+};
+
+/// What asynchronous operations have told an mbarrier.
+struct Signals {
+  Time completedAt = 0;  ///< The end of the latest phase that had any.
+  Clock completed;       ///< The operations until then.
+  bool inThisPhase = false, inLastPhase = false;
+};
+
 struct Block {
   static constexpr unsigned kBarriers = 16;
 
   Block(uint64_t linearIndex, uint64_t sharedBytes) : index(linearIndex), shared(sharedBytes) {}
 
   uint64_t index;
+  std::shared_ptr<Cluster> cluster;
+  uint32_t rank = 0;
   Storage shared;
   std::vector<Warp> warps;
   uint32_t liveWarps = 0;  ///< A bit for each that has threads left.
@@ -127,8 +180,9 @@ struct Block {
   /// What its fences release through later strong writes, and acquire from earlier strong reads.
   /// Its threads share them, since one often fences and another signals.
   ScopedClock fenced, observed;
-  /// What has been released through each address to the threads of this block.
-  std::unordered_map<uint64_t, Clock> released;
+  /// To the threads of this block, or through its shared memory.
+  Releases released;
+  std::unordered_map<uint64_t, Signals> signals;  ///< By the address of an mbarrier.
 };
 
 }  // namespace gpu_reduce::ptx::interpreter

@@ -56,6 +56,41 @@ size_t footprint(const Argument& argument) {
                              : 0;
 }
 
+/// The bytes of an argument, with its pointers and its tensor maps filled in.
+std::string contentOf(const cuda::Driver& driver, const Argument& argument,
+                      std::span<const uint64_t> addresses) {
+  std::string bytes = argument.relocated(addresses);
+  for (const TensorMap& map : argument.tensorMaps) {
+    if (!driver.cuTensorMapEncodeTiled)
+      throw Error("the driver is too old for tensor maps");
+    alignas(TensorMap::kSize) std::array<char, TensorMap::kSize> encoded{};
+    void* tensor = nullptr;
+    bytes.copy(reinterpret_cast<char*>(&tensor), kPointerSize, map.offset);
+    if (const cuda::Result result = driver.cuTensorMapEncodeTiled(
+            encoded.data(), map.type, map.rank, tensor, map.dimensions.data(), map.strides.data(),
+            map.box.data(), map.elementStrides.data(), map.interleave, map.swizzle, map.promotion,
+            map.fillsWithNan))
+      throw Error("the driver does not take a tensor map: {}", driver.nameOf(result));
+    bytes.replace(map.offset, encoded.size(), encoded.data(), encoded.size());
+  }
+  return bytes;
+}
+
+cuda::Result launchClusters(const cuda::Driver& driver, cuda::Handle kernel, const Launch& launch,
+                            void** parameters) {
+  if (!driver.cuLaunchKernelEx)
+    throw Error("the driver is too old for clusters");
+  const cuda::LaunchAttribute attributes[] = {
+      {cuda::LaunchAttribute::kCluster, {launch.cluster.x, launch.cluster.y, launch.cluster.z}},
+      {cuda::LaunchAttribute::kCooperative, {1}}};
+  const cuda::LaunchConfiguration configuration{launch.grid,        launch.block,
+                                                launch.sharedBytes, nullptr,
+                                                attributes,         launch.isCooperative ? 2U : 1U};
+  if (launch.cluster.volume() > kLargestCluster / 2)
+    driver.check(driver.cuFuncSetAttribute(kernel, cuda::kAllowsLargeClusters, 1));
+  return driver.cuLaunchKernelEx(&configuration, kernel, parameters, nullptr);
+}
+
 }  // namespace
 
 Context::Context() : prints_(memfd_create("prints", MFD_CLOEXEC)) {
@@ -217,7 +252,7 @@ void Context::fill(const Launch& launch, const std::vector<uint64_t>& addresses)
     if (!argument.isBuffer || bytes.size() == 0)
       continue;
     if (!argument.pointers.empty())
-      upload(address, Blob(argument.relocated(addresses)));
+      upload(address, Blob(contentOf(driver_, argument, addresses)));
     else if (const auto original = originals_.find(bytes.hash()); original != originals_.end())
       driver_.check(driver_.cuMemcpyDtoD_v2(address, addressOf(original->second), bytes.size()));
     else
@@ -234,13 +269,15 @@ void Context::launch(const Resource& module, const Launch& launch,
   std::vector<void*> parameters;
   for (size_t i = 0; i < values.size(); ++i) {
     const Argument& argument = launch.arguments[i];
-    values[i] =
-        argument.isBuffer ? toBytes(addresses[i], kPointerSize) : argument.relocated(addresses);
+    values[i] = argument.isBuffer ? toBytes(addresses[i], kPointerSize)
+                                  : contentOf(driver_, argument, addresses);
     parameters.push_back(values[i].data());
   }
   cuda::Result result = driver_.cuFuncSetAttribute(kernel, cuda::kDynamicSharedLimit,
                                                    static_cast<int>(launch.sharedBytes));
-  if (result == cuda::kSuccess && launch.isCooperative)
+  if (result == cuda::kSuccess && launch.cluster != Dim3())
+    result = launchClusters(driver_, kernel, launch, parameters.data());
+  else if (result == cuda::kSuccess && launch.isCooperative)
     result = driver_.cuLaunchCooperativeKernel(kernel, launch.grid.x, launch.grid.y, launch.grid.z,
                                                launch.block.x, launch.block.y, launch.block.z,
                                                launch.sharedBytes, nullptr, parameters.data());

@@ -18,6 +18,9 @@ Driver::Driver() {
 #define GPU_REDUCE_LOAD(name, ...) load(name, #name);
   GPU_REDUCE_DRIVER_API(GPU_REDUCE_LOAD)
 #undef GPU_REDUCE_LOAD
+#define GPU_REDUCE_FIND(name, ...) name = reinterpret_cast<decltype(name)>(dlsym(library, #name));
+  GPU_REDUCE_HOPPER_API(GPU_REDUCE_FIND)
+#undef GPU_REDUCE_FIND
 }
 
 const char* Driver::nameOf(Result result) const {

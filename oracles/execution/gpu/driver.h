@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "support/dim3.h"
+
 namespace gpu_reduce::cuda {
 
 using Result = int;
@@ -16,6 +18,7 @@ constexpr Result kSuccess = 0, kNotReady = 600;
 constexpr int kMultiprocessorCount = 16, kLargestSharedMemory = 97;  ///< Of a device.
 constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;          ///< Likewise.
 constexpr int kDynamicSharedLimit = 8;                               ///< Of a function.
+constexpr int kAllowsLargeClusters = 14;                             ///< Likewise.
 constexpr int kErrorLog = 5, kErrorLogSize = 6;                      ///< Options of the JIT.
 
 constexpr int kStackLimit = 0, kPrintLimit = 1, kHeapLimit = 2;  ///< Of a context.
@@ -27,6 +30,21 @@ struct AllocationProperties {
 };
 struct AccessDescription {
   int isOnDevice = 1, device = 0, readsAndWrites = 3;
+};
+
+/// CUlaunchAttribute, of those whose values are integers, and CUlaunchConfig.
+struct LaunchAttribute {
+  static constexpr int kCooperative = 2, kCluster = 4;
+
+  int id = 0;
+  alignas(8) std::array<unsigned, 16> value{};
+};
+struct LaunchConfiguration {
+  Dim3 grid, block;
+  unsigned sharedBytes = 0;
+  Handle stream = nullptr;
+  const LaunchAttribute* attributes = nullptr;
+  unsigned attributeCount = 0;
 };
 
 // clang-format off
@@ -63,6 +81,12 @@ struct AccessDescription {
   X(cuMemcpyHtoD_v2, Address, const void*, size_t)                                                \
   X(cuMemcpyDtoD_v2, Address, Address, size_t)                                                    \
   X(cuMemcpyDtoH_v2, void*, Address, size_t)
+
+/// Drivers before CUDA 12 may lack these.
+#define GPU_REDUCE_HOPPER_API(X)                                                                  \
+  X(cuLaunchKernelEx, const LaunchConfiguration*, Handle, void**, void**)                         \
+  X(cuTensorMapEncodeTiled, void*, unsigned, unsigned, void*, const uint64_t*, const uint64_t*,   \
+    const uint32_t*, const uint32_t*, unsigned, unsigned, unsigned, unsigned)
 // clang-format on
 
 struct Driver {
@@ -75,6 +99,7 @@ struct Driver {
 
 #define GPU_REDUCE_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
   GPU_REDUCE_DRIVER_API(GPU_REDUCE_DECLARE)
+  GPU_REDUCE_HOPPER_API(GPU_REDUCE_DECLARE)
 #undef GPU_REDUCE_DECLARE
 };
 

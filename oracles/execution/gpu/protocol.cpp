@@ -55,11 +55,12 @@ std::string encode(const Request& request, Memory& memory) {
   std::string message =
       wire::encoded(request.image, request.timeLimit, request.fill, request.exactAllocations,
                     launch.kernel, launch.grid, launch.block, launch.sharedBytes,
-                    launch.isCooperative, launch.limits, launch.arguments.size());
+                    launch.isCooperative, launch.limits, launch.cluster, launch.arguments.size());
   for (const Argument& argument : launch.arguments) {
     wire::encode(argument.isBuffer, message);
     encodeContent(argument.bytes, memory, message);
-    message += wire::encoded(argument.role, argument.variable, argument.address, argument.pointers);
+    message += wire::encoded(argument.role, argument.variable, argument.address, argument.pointers,
+                             argument.tensorMaps);
   }
   remember(launch, memory);
   return message;
@@ -75,18 +76,22 @@ Request decodeRequest(const Blob& message, Memory& memory) {
                                      reader.read<Dim3>(), reader.read<uint32_t>()};
   launch.isCooperative = reader.read<bool>();
   launch.limits = reader.read<ContextLimits>();
+  launch.cluster = reader.read<Dim3>();
   const auto count = reader.read<size_t>();
   while (launch.arguments.size() < count) {
-    const Argument& argument =
-        launch.arguments.emplace_back(Argument{.isBuffer = reader.read<bool>(),
-                                               .bytes = readContent(reader, memory),
-                                               .role = reader.read<Argument::Role>(),
-                                               .variable = reader.read<std::string>(),
-                                               .address = reader.read<uint64_t>(),
-                                               .pointers = reader.read<std::vector<Relocation>>()});
+    const Argument& argument = launch.arguments.emplace_back(
+        Argument{.isBuffer = reader.read<bool>(),
+                 .bytes = readContent(reader, memory),
+                 .role = reader.read<Argument::Role>(),
+                 .variable = reader.read<std::string>(),
+                 .address = reader.read<uint64_t>(),
+                 .pointers = reader.read<std::vector<Relocation>>(),
+                 .tensorMaps = reader.read<std::vector<TensorMap>>()});
     for (const Relocation& pointer : argument.pointers)
       wire::require(pointer.target < count &&
                     pointer.offset / kPointerSize < argument.bytes.size() / kPointerSize);
+    for (const TensorMap& map : argument.tensorMaps)
+      wire::require(argument.tensorOf(map) && map.rank <= TensorMap::kMostDimensions);
   }
   remember(launch, memory);
   return request;

@@ -60,7 +60,8 @@ Launch launchOf(runtime::Request& request, const ptx::Function& kernel, const pt
                 .block = geometry.block,
                 .sharedBytes = static_cast<uint32_t>(geometry.sharedBytes),
                 .isCooperative = geometry.isCooperative,
-                .limits = {.heap = geometry.heapBytes}};
+                .limits = {.heap = geometry.heapBytes},
+                .cluster = geometry.cluster};
   if (launch.threads() == 0 || launch.block.volume() > kLargestBlock)
     throw Error("it launches a kernel with a grid or a block that no GPU takes");
   for (const auto& [parameter, bytes] : llvm::zip(kernel.parameters, request.parameters))

@@ -24,6 +24,14 @@ TEST(Driver, IsDeclaredAsInCudaH) {
 #define COMPARE(name, ...) \
   EXPECT_EQ(shapeOf(decltype(cuda::Driver::name){}), shapeOf(decltype(&::name){})) << #name;
   GPU_REDUCE_DRIVER_API(COMPARE)
+  GPU_REDUCE_HOPPER_API(COMPARE)
+  EXPECT_EQ(sizeof(cuda::LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(cuda::LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(offsetof(cuda::LaunchConfiguration, attributeCount),
+            offsetof(CUlaunchConfig, numAttrs));
+  EXPECT_EQ(cuda::LaunchAttribute::kCluster, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  EXPECT_EQ(cuda::LaunchAttribute::kCooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+  EXPECT_EQ(cuda::kAllowsLargeClusters, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
   EXPECT_EQ(cuda::kNotReady, CUDA_ERROR_NOT_READY);
   EXPECT_EQ(cuda::kMultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   EXPECT_EQ(cuda::kLargestSharedMemory, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
@@ -52,6 +60,19 @@ TEST(Protocol, SendsALargeBufferOnce) {
     EXPECT_EQ(message.size() > 2 << 20, first);
     EXPECT_EQ(decodeRequest(message, receiver).launch.hash(), request.launch.hash());
   }
+}
+
+TEST(Protocol, SendsClustersAndTensorMaps) {
+  Request request{.launch = {.grid = {4},
+                             .arguments = {{.bytes = Blob::zeros(TensorMap::kSize),
+                                            .pointers = {{0, 1}},
+                                            .tensorMaps = {{.rank = 1}}},
+                                           Argument::buffer(Blob::zeros(16))},
+                             .cluster = {2}}};
+  Memory sender, receiver;
+  const Launch launch = decodeRequest(Blob(encode(request, sender)), receiver).launch;
+  EXPECT_EQ(launch.cluster, Dim3{2});
+  EXPECT_EQ(launch.arguments[0].tensorMaps, request.launch.arguments[0].tensorMaps);
 }
 
 TEST(Protocol, ReturnsChangedPagesAndRefusesAShortMessage) {

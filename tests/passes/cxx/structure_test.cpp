@@ -103,6 +103,10 @@ TEST(CxxDeclarations, LoseWhatWrapsThem) {
   EXPECT_THAT(
       candidates(removeQualifiers, program("alignas(8) static long int a;")),
       ElementsAre("static long int a;", "alignas(8) long int a;", "alignas(8) static long a;"));
+  Case constrained = program("template <class T> concept C = sizeof(T) > 1;");
+  constrained.sources[0].flags.words = {"-std=c++20"};
+  EXPECT_THAT(candidates(widenConcepts, constrained),
+              ElementsAre("template <class T> concept C = true;"));
 }
 
 TEST(CxxPreprocessor, ExpandsMacros) {

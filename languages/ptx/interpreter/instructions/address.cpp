@@ -30,16 +30,17 @@ Behaviour decodeConvertAddress(Decoder& decoder) {
   const uint64_t window = windowOf(space);
   if (decoder.take("to"))
     return mapAddress(decoder, [window](uint64_t generic) { return generic - window; });
-  // As an access does, this ignores the upper half of an address in a small space.
-  const uint64_t bits = lowBits(space == Space::Global ? 64 : 32);
-  return mapAddress(decoder,
-                    [window, bits](uint64_t address) { return window + (address & bits); });
+  return mapAddress(decoder, [space](uint64_t address) { return genericAddress(space, address); });
 }
 
 Behaviour decodeIsSpace(Decoder& decoder) {
   const Space space = decoder.takeSpace();
   decoder.require(space != Space::Generic);
-  return mapAddress(decoder, [space](uint64_t generic) {
+  const Memory* memory =
+      decoder.instruction.has("shared::cluster") ? nullptr : &decoder.machine.memory;
+  return mapAddress(decoder, [space, memory](uint64_t generic) {
+    if (spaceOf(generic) == Space::Shared && memory && memory->rankIn(generic & lowBits(32)))
+      return false;
     // The window of kernel parameters lies within that of global memory.
     return spaceOf(generic) == space ||
            (space == Space::Global && spaceOf(generic) == Space::Param);

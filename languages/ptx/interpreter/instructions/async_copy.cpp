@@ -1,25 +1,12 @@
-// cp.async. The bytes move at once, but stay marked as in flight until their thread waits for them.
+// cp.async. The bytes move at once, but nobody may touch them until their thread has waited.
 #include "languages/ptx/interpreter/access.h"
 #include "languages/ptx/interpreter/instructions/families.h"
+#include "languages/ptx/interpreter/instructions/groups.h"
 
 namespace gpu_reduce::ptx::interpreter {
 namespace {
 
 constexpr unsigned kPieceSize = 4;
-constexpr size_t kMostCopies = 1 << 14;
-
-/// The word at `source`, of which only the first `bytes` are read, and the rest are zeros.
-Datum loadPadded(Access& access, const Place& source, uint64_t bytes) {
-  if (bytes >= kPieceSize)
-    return access.load(source, kPieceSize);
-  Datum word;
-  for (unsigned byte = 0; byte < bytes; ++byte) {
-    const Datum part = access.load(source + byte, 1);
-    word = {word.bits | part.bits << (8 * byte), word.undefined | part.undefined << (8 * byte),
-            word.unspecified || part.unspecified, part.origin ? part.origin : word.origin};
-  }
-  return word;
-}
 
 /// Input 2 is how many bytes to read, or whether to read none.
 void copy(const Context& context, uint32_t size, bool byPredicate) {
@@ -27,8 +14,10 @@ void copy(const Context& context, uint32_t size, bool byPredicate) {
   const Value& amounts = context.definedInput(2, "the size of a copy");
   const Value& sources = context.input(1);
   Access reads(context, {Space::Global, size});
-  Access writes(context, {.space = Space::Shared, .size = size, .writes = true, .inFlight = true});
-  context.warp.copies.resize(kWarpSize);
+  Access writes(context, {.space = Space::Shared,
+                          .size = size,
+                          .writes = true,
+                          .agent = agentOf(context.warp, Agent::Kind::Copies)});
   for (const unsigned lane : EachLane(context.mask)) {
     const uint64_t bytes = !byPredicate ? amounts.lanes[lane] : amounts.lanes[lane] != 0 ? 0 : size;
     if (bytes > size)
@@ -39,22 +28,11 @@ void copy(const Context& context, uint32_t size, bool byPredicate) {
     const Place source = bytes != 0 ? reads.locate(lane, sources.lanes[lane], bytes) : Place{};
     const Place target = writes.locate(lane, targets.lanes[lane]);
     for (uint64_t at = 0; at < size; at += kPieceSize) {
-      Datum word = at < bytes ? loadPadded(reads, source + at, bytes - at) : Datum{};
+      Datum word = reads.loadPadded(source + at, kPieceSize, bytes - std::min(at, bytes));
       word.unspecified |= hasLane(sources.unspecified | targets.unspecified, lane);
       writes.store(target + at, kPieceSize, word);
     }
-    context.warp.copies[lane].push_back({target.offset, size});
-    if (context.warp.copies[lane].size() > kMostCopies)
-      stopAt(context.machine, context.instruction(), Execution::Status::OutOfSteps, "out-of-steps",
-             "more copies are in flight than the interpreter follows");
   }
-}
-
-void commit(const Context& context) {
-  if (!context.warp.copies.empty())
-    for (const unsigned lane : EachLane(context.mask))
-      for (AsyncCopy& copy : context.warp.copies[lane])
-        ++copy.age;
 }
 
 Behaviour decodeCopy(Decoder& decoder) {
@@ -75,31 +53,17 @@ Behaviour decodeCopy(Decoder& decoder) {
 
 }  // namespace
 
-void landCopies(const Context& context, std::optional<uint32_t> groupsLeft) {
-  if (context.warp.copies.empty())
-    return;
-  Races& races = context.machine.races;
-  const AccessId first = races.begin(context.warp, context.step, {.writes = true});
-  const auto isDue = [&](const AsyncCopy& copy) { return !groupsLeft || copy.age > *groupsLeft; };
-  for (const unsigned lane : EachLane(context.mask)) {
-    for (const AsyncCopy& copy : context.warp.copies[lane])
-      if (isDue(copy))
-        races.land(first + lane, context.block().shared.pageAt(copy.offset),
-                   copy.offset % Page::kSize, copy.size);
-    std::erase_if(context.warp.copies[lane], isDue);
-  }
-}
-
 Behaviour decodeAsyncCopy(Decoder& decoder) {
-  decoder.require(decoder.take("async") && !decoder.instruction.has("bulk"));
+  constexpr Agent::Kind kKind = Agent::Kind::Copies;
+  decoder.require(decoder.take("async"));
+  if (decoder.take("bulk"))
+    return decodeBulkCopy(decoder);
   if (decoder.take("mbarrier"))
     return decodeAsyncArrive(decoder);
-  if (decoder.take("commit_group"))
-    return commit;
   if (decoder.take("wait_all"))
-    return [](const Context& context) { landCopies(context, std::nullopt); };
-  if (decoder.take("wait_group"))
-    return [left = decoder.constant(0)](const Context& context) { landCopies(context, left); };
+    return [](const Context& context) { awaitAll(context, kKind); };
+  if (Behaviour grouping = decodeGrouping(decoder, kKind))
+    return grouping;
   return decodeCopy(decoder);
 }
 

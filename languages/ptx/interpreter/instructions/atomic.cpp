@@ -1,4 +1,4 @@
-// Atomic operations and fences.
+// Atomic operations.
 #include "languages/ptx/interpreter/access.h"
 #include "languages/ptx/interpreter/instructions/families.h"
 
@@ -15,15 +15,25 @@ struct Atomic {
   bool exchanges = false;
 };
 
+/// The uninitialised bits of the result. A known operand of `and` or `or` may settle a bit alone.
+uint64_t spoiledBits(const Atomic& atomic, const Datum& old, const Datum& b, const Datum& c) {
+  const uint64_t width = lowBits(atomic.type.bits);
+  const uint64_t any = (old.undefined | b.undefined | c.undefined) & width;
+  if (any == 0 || (atomic.operation != "and" && atomic.operation != "or"))
+    return any != 0 ? width : 0;
+  const auto settling = [&](const Datum& datum) {
+    return (atomic.operation == "or" ? datum.bits : ~datum.bits) & ~datum.undefined;
+  };
+  return any & ~settling(old) & ~settling(b);
+}
+
 Datum updated(const Atomic& atomic, Space space, const Datum& old, const Datum& b, const Datum& c) {
   if (atomic.exchanges)
     return b;
-  const bool spoiled =
-      ((old.undefined | b.undefined | c.undefined) & lowBits(atomic.type.bits)) != 0;
   const Datum& culprit = old.undefined != 0 ? old : b.undefined != 0 ? b : c;
   const uint64_t width = lowBits(atomic.type.bits);
   const AtomicUpdate& update = space == Space::Shared ? atomic.inShared : atomic.inGlobal;
-  return {update(old.bits, b.bits & width, c.bits & width), spoiled ? width : 0,
+  return {update(old.bits, b.bits & width, c.bits & width), spoiledBits(atomic, old, b, c),
           old.unspecified || b.unspecified || c.unspecified, culprit.origin};
 }
 
@@ -92,6 +102,8 @@ void run(const Context& context, const Atomic& atomic) {
 }  // namespace
 
 Behaviour decodeAtomic(Decoder& decoder) {
+  if (decoder.take("async"))
+    return decodeAsyncStore(decoder);
   Atomic atomic;
   std::tie(atomic.type, atomic.width) = decoder.takeElements();
   AccessMode& mode = atomic.mode;
@@ -121,21 +133,6 @@ Behaviour decodeAtomic(Decoder& decoder) {
     decoder.inputs(decoder.operand(next++), atomic.type, atomic.width);
   decoder.requireOperands(next + (decoder.take("L2::cache_hint") ? 1 : 0));
   return [atomic = std::move(atomic)](const Context& context) { run(context, atomic); };
-}
-
-Behaviour decodeFence(Decoder& decoder) {
-  decoder.requireOperands(0);
-  // No instruction that the interpreter knows goes through another proxy.
-  if (decoder.take("proxy")) {
-    decoder.takeAny({"alias", "async", "global", "shared::cta", "shared::cluster"});
-    return [](const Context&) {};
-  }
-  decoder.takeAny({"sc", "acq_rel", "acquire", "release", "mbarrier_init"});
-  const std::optional<Scope> scope = decoder.take("gl") ? Scope::Device : decoder.takeScope();
-  decoder.require(scope.has_value());
-  return [scope = *scope](const Context& context) {
-    context.machine.races.fence(context.warp, context.mask, scope);
-  };
 }
 
 }  // namespace gpu_reduce::ptx::interpreter

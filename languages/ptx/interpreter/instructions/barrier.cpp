@@ -219,6 +219,8 @@ void arrive(const Context& context) {
 Behaviour decodeBarrier(Decoder& decoder) {
   if (decoder.take("warp"))
     return decodeWarpBarrier(decoder);
+  if (decoder.take("cluster"))
+    return decodeClusterBarrier(decoder);
   decoder.takeAny({"cta", "aligned"});
   const bool reduces = decoder.take("red");
   decoder.require(reduces
@@ -249,17 +251,18 @@ void settleBarriers(Machine& machine, Warp& warp) {
       completeIfDue(machine, *warp.block, name);
 }
 
-void reportDeadlock(Machine& machine, Block& block) {
+void reportDeadlock(Machine& machine, const Cluster& cluster) {
   std::vector<Context> waiters;
-  for (Warp& warp : block.warps)
-    for (Path& path : warp.paths)
-      waiters.push_back(waitingContext(machine, warp, path));
+  for (Block* block : cluster.blocks)
+    for (Warp& warp : block->warps)
+      for (Path& path : warp.paths)
+        waiters.push_back(waitingContext(machine, warp, path));
   // A wait within a warp is the likelier cause, since it holds up the warp's barriers too.
   const Context& first = *std::ranges::min_element(
       waiters, {}, [](const Context& waiter) { return waiter.path.state; });
   if (first.path.state == State::Converging)
     reportPartialWarp(first);
-  const bool inWarp = first.path.state != State::InBarrier;
+  const bool inWarp = first.path.state < State::InBarrier;
   const auto other = std::ranges::find_if(waiters, [&](const Context& waiter) {
     return (&waiter.step != &first.step || waiter.path.members != first.path.members) &&
            (!inWarp || &waiter.warp == &first.warp);

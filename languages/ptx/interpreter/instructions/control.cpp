@@ -74,6 +74,7 @@ void exitThreads(const Context& context) {
   context.machine.loops.reset();
   settleExchanges(context.machine, warp);
   settleBarriers(context.machine, warp);
+  leaveCluster(context);
 }
 
 Behaviour decodeExit(Decoder& decoder) {

@@ -44,7 +44,10 @@ Behaviour decodeStackRestore(Decoder& decoder);
 // load_store.cpp
 Behaviour decodeLoad(Decoder& decoder);
 Behaviour decodeStore(Decoder& decoder);
-Behaviour decodePrefetch(Decoder& decoder);
+
+// hints.cpp
+Behaviour decodeHint(Decoder& decoder);
+Behaviour decodeSetRegisters(Decoder& decoder);
 Behaviour decodeCreatePolicy(Decoder& decoder);
 
 // address.cpp
@@ -53,22 +56,42 @@ Behaviour decodeIsSpace(Decoder& decoder);
 
 // atomic.cpp
 Behaviour decodeAtomic(Decoder& decoder);
+
+// fence.cpp
 Behaviour decodeFence(Decoder& decoder);
 
 // barrier.cpp
 Behaviour decodeBarrier(Decoder& decoder);
 /// Lets threads go on that waited for some which have now arrived or exited.
 void settleBarriers(Machine& machine, Warp& warp);
-[[noreturn]] void reportDeadlock(Machine& machine, Block& block);
+[[noreturn]] void reportDeadlock(Machine& machine, const Cluster& cluster);
+
+// cluster.cpp
+Behaviour decodeClusterBarrier(Decoder& decoder);
+Behaviour decodeMapAddress(Decoder& decoder);
+Behaviour decodeRankOfAddress(Decoder& decoder);
+/// Counts the exiting lanes as having arrived at the cluster's barrier.
+void leaveCluster(const Context& context);
 
 // mbarrier.cpp
 Behaviour decodeMemoryBarrier(Decoder& decoder);
 Behaviour decodeAsyncArrive(Decoder& decoder);
+/// Runs a lane's `operation` as the agent of the mbarrier at a generic address, and then counts the
+/// bytes that it returns as complete there.
+void runTracked(const Context& context, unsigned lane, uint64_t mbarrier,
+                const std::function<uint64_t(Agent)>& operation);
 
 // async_copy.cpp
 Behaviour decodeAsyncCopy(Decoder& decoder);
-/// Completes the lanes' copies but for those of the latest groups. Nothing stands for all copies.
-void landCopies(const Context& context, std::optional<uint32_t> groupsLeft);
+
+// bulk_copy.cpp
+Behaviour decodeBulkCopy(Decoder& decoder);
+
+// async_store.cpp
+Behaviour decodeAsyncStore(Decoder& decoder);
+
+// tensor_map.cpp
+Behaviour decodeTensorMap(Decoder& decoder);
 
 // warp.cpp
 Behaviour decodeShuffle(Decoder& decoder);
@@ -82,5 +105,13 @@ Behaviour decodeWarpBarrier(Decoder& decoder);
 // matrix.cpp
 Behaviour decodeLoadMatrix(Decoder& decoder);
 Behaviour decodeStoreMatrix(Decoder& decoder);
+
+// wmma.cpp
+Behaviour decodeWarpMatrix(Decoder& decoder);
+
+// wgmma.cpp
+Behaviour decodeWarpgroupMatrix(Decoder& decoder);
+/// Before each instruction while a wgmma is in flight. Stops if it uses a result that is not ready.
+void checkAccumulators(const Context& context);
 
 }  // namespace gpu_reduce::ptx::interpreter

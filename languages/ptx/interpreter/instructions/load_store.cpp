@@ -140,26 +140,12 @@ Behaviour decodeLoad(Decoder& decoder) {
 }
 
 Behaviour decodeStore(Decoder& decoder) {
+  if (decoder.take("async"))
+    return decodeAsyncStore(decoder);
   const Transfer transfer = decodeTransfer(decoder, true);
   decoder.address(decoder.operand(0), transfer.mode.space);
   decoder.inputs(decoder.operand(1), transfer.type, transfer.width);
   return [transfer](const Context& context) { store(context, transfer); };
-}
-
-Behaviour decodePrefetch(Decoder& decoder) {
-  decoder.takeAny({"global", "local", "L1", "L2", "L2::evict_last", "L2::evict_normal"});
-  return [](const Context&) {};
-}
-
-Behaviour decodeCreatePolicy(Decoder& decoder) {
-  decoder.takeRest();
-  decoder.output(decoder.operand(0));
-  return [](const Context& context) {
-    Value& policy = context.output(0);
-    policy.lanes.fill(0);
-    policy.unspecified = kAllLanes;
-    context.write(0, policy);
-  };
 }
 
 }  // namespace gpu_reduce::ptx::interpreter

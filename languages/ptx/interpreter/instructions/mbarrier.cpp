@@ -2,12 +2,15 @@
 // checks find those that are uninitialised, raced on, or waited for in vain.
 #include "languages/ptx/interpreter/access.h"
 #include "languages/ptx/interpreter/instructions/families.h"
+#include "languages/ptx/interpreter/instructions/groups.h"
 
 namespace gpu_reduce::ptx::interpreter {
 namespace {
 
 constexpr unsigned kSize = 8;
 constexpr uint64_t kLargestCount = (1 << 20) - 1;
+/// Whatever the instruction says: CUTLASS arrives at those of other blocks with the default, .cta.
+constexpr Scope kScope = Scope::Cluster;
 
 struct Mbarrier {
   uint64_t pending : 20;
@@ -56,18 +59,49 @@ Mbarrier updated(const Context& context, unsigned lane, Mbarrier state, Update u
   return state;
 }
 
-Behaviour updater(AccessMode mode, Update update, bool releases) {
-  mode = {mode.space, kSize, true, Scope::Block, true, false, releases};
-  return [mode, update](const Context& context) {
+AccessMode updating(Space space, bool releases) {
+  return {space, kSize, true, kScope, true, false, releases};
+}
+
+Agent trackerOf(const Place& mbarrier) {
+  return {Agent::Kind::Mbarrier, mbarrier.owner->index,
+          static_cast<uint32_t>(mbarrier.offset / kSize)};
+}
+
+Place locateMbarrier(const Context& context, Access& access, unsigned lane, uint64_t address) {
+  const Place place = access.locate(lane, address);
+  if (!place.owner)
+    undefined(context, lane, "bad-barrier", "uses an mbarrier outside shared memory");
+  return place;
+}
+
+/// Returns the state before.
+Mbarrier apply(const Context& context, Access& access, const Place& place, Update update,
+               uint64_t count) {
+  const Mbarrier old = stateOf(context, place.lane, access.peek(place, kSize));
+  const Mbarrier next = updated(context, place.lane, old, update, count);
+  access.update(place, kSize, {.bits = std::bit_cast<uint64_t>(next), .unspecified = true});
+  const auto found = place.owner->signals.find(place.address);
+  if (next.parity != old.parity && found != place.owner->signals.end()) {
+    Signals& signals = found->second;
+    signals.inLastPhase = std::exchange(signals.inThisPhase, false);
+    if (signals.inLastPhase) {
+      signals.completedAt = context.machine.races.tick();
+      signals.completed.add(trackerOf(place).before(signals.completedAt));
+    }
+  }
+  return old;
+}
+
+Behaviour updater(const AccessMode& plain, Update update, bool releases) {
+  return [mode = updating(plain.space, releases), update](const Context& context) {
     const Value& addresses = context.definedInput(0, "an address");
     const Value& counts = context.definedInput(1, "a count");
     Value& tokens = context.output(0);
     Access access(context, mode);
     for (const unsigned lane : EachLane(context.mask)) {
-      const Place place = access.locate(lane, addresses.lanes[lane]);
-      const Mbarrier old = stateOf(context, lane, access.peek(place, kSize));
-      const Mbarrier next = updated(context, lane, old, update, counts.lanes[lane]);
-      access.update(place, kSize, {.bits = std::bit_cast<uint64_t>(next), .unspecified = true});
+      const Place place = locateMbarrier(context, access, lane, addresses.lanes[lane]);
+      const Mbarrier old = apply(context, access, place, update, counts.lanes[lane]);
       tokens.set(lane, {.bits = std::bit_cast<uint64_t>(old), .unspecified = true});
     }
     context.write(0, tokens);
@@ -89,8 +123,9 @@ Behaviour decodeInit(Decoder& decoder, bool invalidates) {
       if (count == 0 || count > kLargestCount)
         undefined(context, lane, "bad-barrier", fmt::format("makes an mbarrier for {}", count));
       const auto bits = std::bit_cast<uint64_t>(Mbarrier{count, count, 0, 0});
-      access.store(access.locate(lane, addresses.lanes[lane]), kSize,
-                   {bits, invalidates ? ~uint64_t{0} : 0, true});
+      const Place place = locateMbarrier(context, access, lane, addresses.lanes[lane]);
+      access.store(place, kSize, {bits, invalidates ? ~uint64_t{0} : 0, true});
+      place.owner->signals.erase(place.address);
     }
   };
 }
@@ -113,10 +148,30 @@ Behaviour decodeTransactions(Decoder& decoder, int sign) {
   return updater(mode, {.transactions = sign}, false);
 }
 
+/// For a lane that finds a phase complete. Its asynchronous operations may take any time, so each
+/// test fails once: only a loop waits for them.
+bool seesSignals(const Context& context, const Place& place) {
+  const auto found = place.owner->signals.find(place.address);
+  if (found == place.owner->signals.end() || found->second.completedAt == 0)
+    return true;
+  const Signals& signals = found->second;
+  const bool isNews =
+      signals.inLastPhase &&
+      !Races::hasAwaited(context.warp, place.lane, trackerOf(place), signals.completedAt);
+  if (isNews && hasLane(context.warp.putOff[&context.step] ^= laneBit(place.lane), place.lane)) {
+    context.machine.markOpen(context.instruction());
+    context.machine.loops.reset();
+    return false;
+  }
+  context.machine.races.noteAwaited(trackerOf(place), signals.completedAt);
+  context.machine.races.acquire(context.warp, laneBit(place.lane), signals.completed);
+  return true;
+}
+
 Behaviour decodeWait(Decoder& decoder, bool suspends) {
   const bool byParity = decoder.take("parity");
   AccessMode mode = decodeMode(decoder, 1);
-  mode.scope = Scope::Block;
+  mode.scope = kScope;
   mode.acquires = !decoder.instruction.has("relaxed");
   decoder.require(decoder.operandCount() <= (suspends ? 4 : 3));
   decoder.output(decoder.operand(0));
@@ -127,12 +182,14 @@ Behaviour decodeWait(Decoder& decoder, bool suspends) {
     Value& done = context.output(0);
     Access access(context, mode);
     for (const unsigned lane : EachLane(context.mask)) {
-      const Place place = access.locate(lane, addresses.lanes[lane]);
+      const Place place = locateMbarrier(context, access, lane, addresses.lanes[lane]);
       const uint64_t phase = phases.lanes[lane];
       const uint64_t parity = byParity ? phase & 1 : std::bit_cast<Mbarrier>(phase).parity;
-      done.lanes[lane] = stateOf(context, lane, access.load(place, kSize)).parity != parity;
+      const bool isOver = stateOf(context, lane, access.load(place, kSize)).parity != parity;
+      done.lanes[lane] = isOver && seesSignals(context, place);
+      done.unspecified |= isOver && done.lanes[lane] == 0 ? laneBit(lane) : 0;
     }
-    done.unspecified = context.step.contended ? kAllLanes : 0;
+    done.unspecified |= context.step.contended ? kAllLanes : 0;
     context.write(0, done);
   };
 }
@@ -167,6 +224,15 @@ Behaviour decodeMemoryBarrier(Decoder& decoder) {
   return decodePendingCount(decoder);
 }
 
+void runTracked(const Context& context, unsigned lane, uint64_t mbarrier,
+                const std::function<uint64_t(Agent)>& operation) {
+  Access access(context, updating(Space::Generic, true));
+  const Place place = locateMbarrier(context, access, lane, mbarrier);
+  const uint64_t bytes = operation(trackerOf(place));
+  place.owner->signals[place.address].inThisPhase = true;
+  apply(context, access, place, {.transactions = -1}, bytes);
+}
+
 // The copies complete at once, so without .noinc the count goes up and straight down again.
 Behaviour decodeAsyncArrive(Decoder& decoder) {
   decoder.require(decoder.take("arrive"));
@@ -175,7 +241,7 @@ Behaviour decodeAsyncArrive(Decoder& decoder) {
   decoder.step.inputs.push_back({.bits = decoder.take("noinc") ? 1U : 0U});
   decoder.step.outputs.emplace_back();
   return [arrive = updater(mode, {.arrives = true}, true)](const Context& context) {
-    landCopies(context, std::nullopt);
+    awaitAll(context, Agent::Kind::Copies);
     arrive(context);
   };
 }

@@ -156,12 +156,16 @@ Behaviour decodeReduce(Decoder& decoder) {
 Behaviour decodeElect(Decoder& decoder) {
   decoder.requireOperands(2);
   decoder.outputPair(decoder.operand(0));
-  return decodeExchange(decoder, [](Exchange& exchange) {
-    // The ISA only promises the same leader each time. The hardware takes the first member.
+  // The ISA only promises the same leader each time. The hardware takes the first member, and the
+  // pipelines of CUTLASS count on that.
+  const bool isOpen = !decoder.machine.module.mentions("mbarrier");
+  return decodeExchange(decoder, [isOpen](Exchange& exchange) {
     Machine& machine = exchange.context.machine;
-    machine.markOpen(exchange.context.instruction());
-    const unsigned leader = machine.options.variant % 2 == 0 ? firstLane(exchange.members)
-                                                             : std::bit_width(exchange.members) - 1;
+    if (isOpen)
+      machine.markOpen(exchange.context.instruction());
+    const unsigned leader = !isOpen || machine.options.variant % 2 == 0
+                                ? firstLane(exchange.members)
+                                : std::bit_width(exchange.members) - 1;
     for (const unsigned lane : EachLane(exchange.members)) {
       exchange.outputs[0]->lanes[lane] = leader;
       exchange.outputs[1]->lanes[lane] = lane == leader;

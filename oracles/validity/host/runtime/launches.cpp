@@ -56,6 +56,13 @@ int cudaLaunchCooperativeKernel(const void* stub, Dim3 grid, Dim3 block, void** 
   return kSuccess;
 }
 
+int __gpu_reduce_launch_clusters(const void* stub, Dim3 grid, Dim3 block, Dim3 cluster,
+                                 bool isCooperative, void** arguments, size_t sharedBytes,
+                                 Stream stream) {
+  device()->launch(stub, {grid, block, sharedBytes, 0, isCooperative, cluster}, arguments, stream);
+  return kSuccess;
+}
+
 int __gpu_reduce_most_threads(const void* stub) {
   const Symbol kernel = device()->kernels[stub];
   return static_cast<int>(

@@ -21,6 +21,7 @@ struct Geometry {
   Dim3 grid, block;
   uint64_t sharedBytes = 0, heapBytes = 0;
   bool isCooperative = false;
+  Dim3 cluster;
 };
 
 struct Region {

@@ -21,10 +21,17 @@ Result run(const std::string& body, const Setting& setting) {
   const Module module = parse(Blob(".version 8.3 .target sm_90 .address_size 64 " + declarations +
                                    kPrologue + body + "\n}"));
   const Argument buffer = Argument::buffer(Blob::zeros(kWords * sizeof(uint32_t)));
-  const Execution execution =
-      interpret(module, {"k", setting.grid, setting.block, setting.sharedBytes, {buffer}},
-                {setting.stepLimit, setting.onlyBlock, setting.variant, "k.ptx", setting.observer,
-                 setting.stop});
+  const Execution execution = interpret(module,
+                                        {"k",
+                                         setting.grid,
+                                         setting.block,
+                                         setting.sharedBytes,
+                                         {buffer},
+                                         setting.isCooperative,
+                                         {},
+                                         setting.cluster},
+                                        {setting.stepLimit, setting.onlyBlock, setting.variant,
+                                         "k.ptx", setting.observer, setting.stop});
 
   Result result{execution.status,
                 execution.diagnosis,

@@ -21,6 +21,8 @@ struct Setting {
   uint64_t stepLimit = 1 << 24;
   Observer* observer = nullptr;
   std::stop_token stop;
+  Dim3 cluster;
+  bool isCooperative = false;
 };
 
 struct Result {
