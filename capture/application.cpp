@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <spdlog/spdlog.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -64,6 +65,10 @@ std::optional<PausedLaunch> greet(Descriptor socket, const std::stop_token& stop
   PausedLaunch launch{unpack<Announcement>(*message), message->substr(sizeof(Announcement))};
   if (launch.kind == Announcement::Kind::Failure)
     throw Error("{}", launch.kernel);
+  if (launch.kind == Announcement::Kind::Remark) {
+    spdlog::info("note: {}", launch.kernel);
+    return std::nullopt;
+  }
   launch.ask = [channel, receive](const Question& question, std::string_view name) {
     channel->send(pack(question, name));
     std::optional<std::string> answer = receive();

@@ -21,6 +21,7 @@ constexpr const char* kCuptiVariable = "GPU_REDUCE_CUPTI";
 /// Names a folder, in which the auditor makes one for each cubin. That also holds 0.ptx and so on.
 constexpr const char* kJitVariable = "GPU_REDUCE_CAPTURE_JIT";
 constexpr const char* kJitCubin = "code.cubin";
+constexpr const char* kJitProgram = "program";  ///< The path of ptxas; empty for a library.
 
 /// The addresses [begin, end).
 struct Range {
@@ -33,9 +34,9 @@ struct Range {
   auto operator<=>(const Range&) const = default;
 };
 
-/// Followed by the kernel's name, or by the reason for a Failure.
+/// Followed by the kernel's name, or by the text of a Remark or a Failure.
 struct Announcement {
-  enum class Kind : uint32_t { Plain, Cooperative, Failure };
+  enum class Kind : uint32_t { Plain, Cooperative, Remark, Failure };
 
   Kind kind = Kind::Plain;
   Dim3 grid, block;

@@ -7,6 +7,7 @@
 
 #include "capture/image.h"
 #include "capture/triton.h"
+#include "capture/xla.h"
 #include "languages/ptx/link.h"
 #include "oracles/execution/symbols.h"
 #include "oracles/toolchain/releases.h"
@@ -40,16 +41,27 @@ std::optional<Provenance> fromLinkedUnits(const PausedLaunch& launch) {
   }
 }
 
-/// What the auditor has saved of NVRTC and nvJitLink.
+std::string_view machineCodeIn(std::string_view cubin, const std::string& kernel) {
+  return sectionOf(cubin, ".text." + kernel);
+}
+
+/// What the auditor has saved.
 std::optional<Provenance> fromJit(const PausedLaunch& launch, std::string_view cubin) {
+  const std::string_view wanted = machineCodeIn(cubin, launch.kernel);
   std::error_code absent;
   for (const fs::path& folder : fs::directory_iterator(launch.variable(kJitVariable), absent)) {
-    if (!fs::exists(folder / kJitCubin) || !readFile(folder / kJitCubin).starts_with(cubin))
+    if (wanted.empty() || !fs::exists(folder / kJitCubin) ||
+        machineCodeIn(readFile(folder / kJitCubin), launch.kernel) != wanted)
       continue;
     std::vector<std::string> units;
     for (fs::path unit; fs::exists(unit = folder / fmt::format("{}.ptx", units.size()));)
       units.push_back(readFile(unit));
-    return ofUnits(units, launch);
+    std::optional<Provenance> found = ofUnits(units, launch);
+    if (const std::string program = readFile(folder / kJitProgram);
+        found && !program.empty() && !fs::equivalent(program, findProgram("ptxas"), absent))
+      found->ptxas = {program};
+    if (found)
+      return found;
   }
   return std::nullopt;
 }
@@ -72,10 +84,6 @@ Words optionsIn(std::string_view cubin) {
         !llvm::is_contained(options, word))
       options.push_back(word);
   return options;
-}
-
-std::string_view machineCodeIn(std::string_view cubin, const std::string& kernel) {
-  return sectionOf(cubin, ".text." + kernel);
 }
 
 }  // namespace
@@ -124,12 +132,9 @@ std::optional<Provenance> Provenances::fromTriton(const PausedLaunch& launch,
 
 /// XLA dumps its PTX without the cubins, and names the kernels of all its modules alike.
 std::optional<Provenance> Provenances::fromXla(const PausedLaunch& launch, const Blob& cubin) {
-  std::string quoted, bare;
-  RE2::PartialMatch(launch.variable("XLA_FLAGS"), R"(.*--xla_dump_to=(?:["']([^"']*)|(\S+)))",
-                    &quoted, &bare);
   std::multimap<fs::file_time_type, fs::path, std::greater<>> dumps;
   std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(quoted + bare, absent))
+  for (const fs::directory_entry& entry : fs::directory_iterator(xlaDumpsOf(launch), absent))
     if (entry.path().extension() == ".ptx")
       dumps.emplace(entry.last_write_time(), entry);
 
@@ -168,7 +173,10 @@ std::optional<Provenance> Provenances::find(const PausedLaunch& launch, std::str
     found = fromJit(launch, code.view());
   if (!found)
     return isCubin ? fromXla(launch, code) : std::nullopt;
-  found->ptxas = lineFor(code.view());
+  if (found->ptxas[0] == "ptxas")
+    found->ptxas = lineFor(code.view());
+  else
+    llvm::append_range(found->ptxas, optionsIn(code.view()));
   return found;
 }
 

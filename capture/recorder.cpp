@@ -109,6 +109,8 @@ std::optional<Recording> Recorder::record(const PausedLaunch& launch, Repeats* r
   Code& code = codeOf(launch);
   if (goodBuild_ && !isChosen(setup_.good) && !code.ofGoodBuild)
     throw Error("the good build has no such kernel");
+  if (!code.provenance && !code.ofGoodBuild)
+    lackPtx(launch.architecture);
   if (code.provenance && !code.kernel)
     code.kernel = std::make_shared<Kernel>(code.provenance->ptx, launch.kernel);
   if (code.provenance && !code.provenance->doubt.empty())

@@ -24,6 +24,8 @@ Launches::Launches(const std::string& pattern, Application::Runner runner, std::
 
 std::optional<Numbered> Launches::next() {
   while (std::optional<PausedLaunch> launch = application_->nextLaunch(stop_)) {
+    if (tuning_.owns(*launch))
+      continue;
     ++seen_;
     if (RE2::PartialMatch(launch->kernel, pattern_) ||
         RE2::PartialMatch(llvm::demangle(launch->kernel), pattern_))

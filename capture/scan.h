@@ -6,6 +6,7 @@
 #include <set>
 
 #include "capture/recorder.h"
+#include "capture/xla.h"
 
 namespace gpu_reduce::capture {
 
@@ -17,7 +18,8 @@ struct Numbered : PausedLaunch {
   std::string title() const;
 };
 
-/// The launches whose kernel has the pattern in its name, mangled or not, numbered from 1.
+/// The launches whose kernel has the pattern in its name, mangled or not, numbered from 1. Those
+/// of XLA's autotuner do not count.
 class Launches {
  public:
   /// Throws an Error if the pattern is none.
@@ -33,6 +35,7 @@ class Launches {
   RE2 pattern_;
   std::stop_token stop_;
   std::optional<Application> application_;
+  XlaTuning tuning_;
   uint64_t seen_ = 0, count_ = 0;
 };
 

@@ -56,7 +56,7 @@ std::string describe(const json& options, const json& constants) {
 }  // namespace
 
 fs::path tritonCacheOf(const PausedLaunch& launch) {
-  if (const std::string folder = launch.variable("TRITON_CACHE_DIR"); !folder.empty())
+  if (std::string folder = launch.variable("TRITON_CACHE_DIR"); !folder.empty())
     return folder;
   const std::string home = launch.variable("TRITON_HOME");
   return fs::path(home.empty() ? launch.variable("HOME") : home) / ".triton/cache";

@@ -100,11 +100,12 @@ void addProjectFiles(const std::vector<fs::path>& paths, Setup& setup) {
   const fs::path working = setup.workingFolder();
   uint64_t bytes = 0;
   for (const fs::path& path : paths)
-    if (path.filename() != kEmptyFolder && (bytes += fs::file_size(path)) > kProjectLimit)
-      throw Error(
-          "{} holds more than the limit of {} GiB, and each build gets a copy of it; move its data "
-          "away, or list 'sources' and 'files' in a case file",
-          commonFolder(paths).native(), kProjectLimit >> 30);
+    bytes += path.filename() == kEmptyFolder ? 0 : fs::file_size(path);
+  if (bytes > kProjectLimit)
+    throw Error(
+        "{} holds more than the limit of {} GiB, and each build gets a copy of it; move its data "
+        "away, or list 'sources' and 'files' in a case file",
+        commonFolder(paths).native(), kProjectLimit >> 30);
   for (const fs::path& path : paths) {
     const std::string name = relativeTo(working, path);
     if (isOfCase(name) || setup.invocation.files.contains(name))

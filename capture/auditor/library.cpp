@@ -1,13 +1,13 @@
-// Saves each cubin that NVRTC or nvJitLink makes, with its PTX. Python's packages find these
+// Saves each cubin that NVRTC, nvJitLink or ptxas makes, with its PTX. Python's packages find those
 // libraries with dlsym, which a preloaded library does not see. An auditor of the dynamic linker
 // does: see rtld-audit(7).
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -75,6 +75,16 @@ int callReal(int (*wrapper)(Arguments...), Arguments... arguments) {
   return reinterpret_cast<decltype(wrapper)>(real)(arguments...);
 }
 
+std::string readAll(const char* path) {
+  std::string bytes;
+  std::array<char, 1 << 14> buffer;
+  const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  for (ssize_t done = 0; (done = read(file, buffer.data(), buffer.size())) > 0;)
+    bytes.append(buffer.data(), done);
+  close(file);
+  return bytes;
+}
+
 void writeAll(const std::string& path, std::string_view bytes) {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
   for (ssize_t done = 0; !bytes.empty() && (done = write(file, bytes.data(), bytes.size())) > 0;)
@@ -82,13 +92,15 @@ void writeAll(const std::string& path, std::string_view bytes) {
   close(file);
 }
 
-void save(std::string_view cubin, const std::vector<std::string>& units) {
+void save(std::string_view cubin, const std::vector<std::string>& units,
+          std::string_view program = {}) {
   const char* top = std::getenv(kJitVariable);
   std::string folder = std::string(top ? top : "") + "/XXXXXX";
   if (!top || cubin.empty() || !mkdtemp(folder.data()))
     return;
   for (size_t index = 0; index < units.size(); ++index)
     writeAll(folder + "/" + std::to_string(index) + ".ptx", units[index].c_str());
+  writeAll(folder + "/" + kJitProgram, program);
   writeAll(folder + "/" + kJitCubin, cubin);
 }
 
@@ -119,12 +131,7 @@ int addData(Handle link, int type, const char* data, size_t size, const char* na
 }
 
 int addFile(Handle link, int type, const char* path) {
-  struct stat status{};
-  const int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (std::string bytes(fstat(file, &status) == 0 ? status.st_size : 0, '\0');
-      read(file, bytes.data(), bytes.size()) > 0)
-    noteInput(link, type, std::move(bytes));
-  close(file);
+  noteInput(link, type, readAll(path));
   return callReal(addFile, link, type, path);
 }
 
@@ -160,6 +167,25 @@ int getLinkedCubin(Handle handle, char* cubin) {
   if (result == 0 && !units.empty())
     save({cubin, state().linker.sizeOf("nvJitLinkGetLinkedCubin", handle)}, units);
   return result;
+}
+
+[[gnu::destructor]] void saveIfPtxas() {
+  std::array<char, PATH_MAX> program{};
+  if (readlink("/proc/self/exe", program.data(), program.size() - 1) < 0 ||
+      !std::string_view(program.data()).ends_with("/ptxas"))
+    return;
+  const std::string line = readAll("/proc/self/cmdline");
+  std::string cubin;
+  std::vector<std::string> units;
+  for (size_t end = 0, at = 0; (end = line.find('\0', at)) + 1 < line.size(); at = end + 1) {
+    const std::string_view before = line.c_str() + at;
+    std::string content = readAll(line.c_str() + end + 1);
+    if (before == "-o" || before == "--output-file")
+      cubin = std::move(content);
+    else if (content.find(".version") != std::string::npos)
+      units.push_back(std::move(content));
+  }
+  save(cubin, units, program.data());
 }
 
 /// nvJitLink's header turns `name` into `__name_13_0`.

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <mutex>
 #include <span>
+#include <utility>
 
 #include "capture/injected/graphs.h"
 #include "capture/injected/interview.h"
@@ -18,12 +19,11 @@ namespace {
 struct Recorder {
   std::string socket;
   Driver driver;
-  /// For what follows. Recursive, as CUPTI also reports the calls that a hook makes.
-  std::recursive_mutex mutex;
+  std::recursive_mutex mutex;  ///< For what follows.
   Images images;
   std::array<uint64_t, 3> limits{};
   std::map<EncodedTensorMap::Shape, TensorMap> tensorMaps;
-  Graphs graphs{driver, [this](const LaunchCall& call) { announceNode(call); }};
+  Graphs graphs{driver};
 
   void announce(LaunchCall call, const Images::Image* image, const char* name) {
     call.announcement.limits = limits;
@@ -41,6 +41,10 @@ struct Recorder {
     const char* name = nullptr;
     if (driver.functionName(&name, call.function) || driver.kernelName(&name, call.function))
       announce(call, find(call.function), name);
+  }
+
+  void remark(std::string_view text) const {
+    Connection(socket).send(pack(Announcement{Announcement::Kind::Remark}, text));
   }
 
   const Images::Image* find(CUfunction function) {
@@ -73,6 +77,11 @@ void unloaded(Recorder& recorder, const CUpti_CallbackData& data) {
   recorder.images.remove(parametersOf<const void*>(data));
 }
 
+CUstream streamOf(CUstream given, const CUpti_CallbackData& data) {
+  return !given && std::string_view(data.functionName).ends_with("_ptsz") ? CU_STREAM_PER_THREAD
+                                                                          : given;
+}
+
 LaunchCall callOf(const CUlaunchConfig& config) {
   LaunchCall call = shapeOf(config);
   for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs))
@@ -94,8 +103,7 @@ void launching(Recorder& recorder, const CUpti_CallbackData& data) {
     call.extra = given.extra;
   call.function = given.f;
   call.parameters = given.kernelParams;
-  if (!call.stream && std::string_view(data.functionName).ends_with("_ptsz"))
-    call.stream = CU_STREAM_PER_THREAD;
+  call.stream = streamOf(call.stream, data);
   // Such a launch only adds a node to a graph.
   if (CUstreamCaptureStatus status{}; !recorder.driver.cuStreamIsCapturing(call.stream, &status) ||
                                       status == CU_STREAM_CAPTURE_STATUS_NONE)
@@ -126,22 +134,46 @@ void tensorMapEncoded(Recorder& recorder, const CUpti_CallbackData& data) {
     recorder.tensorMaps[EncodedTensorMap::shapeOf(call.tensorMap)] = map;
 }
 
-/// Each call that makes or updates an instance has the graph as its second parameter.
-void instantiating(Recorder& recorder, const CUpti_CallbackData& data) {
-  if (data.callbackSite == CUPTI_API_ENTER)
-    recorder.graphs.addStops(parametersOf<cuGraphInstantiateWithFlags_params>(data).hGraph);
-  else
-    recorder.graphs.removeStops();
+/// Each such call starts with these parameters.
+void instantiated(Recorder& recorder, const CUpti_CallbackData& data) {
+  const auto& call = parametersOf<cuGraphInstantiateWithFlags_params>(data);
+  if (!recorder.graphs.adopt(*call.phGraphExec, call.hGraph))
+    recorder.remark(
+        "a CUDA graph has nodes other than kernels and copies, so its launches are not seen");
 }
 
-void nodeUpdated(Recorder& recorder, const CUpti_CallbackData& data) {
+void graphUpdated(Recorder& recorder, const CUpti_CallbackData& data) {
+  const auto& call = parametersOf<cuGraphExecUpdate_v2_params>(data);
+  recorder.graphs.update(call.hGraphExec, call.hGraph);
+}
+
+void kernelNodeUpdated(Recorder& recorder, const CUpti_CallbackData& data) {
   const auto& call = parametersOf<cuGraphExecKernelNodeSetParams_v2_params>(data);
-  recorder.graphs.update(call.hNode, *call.nodeParams);
+  recorder.graphs.update(call.hGraphExec, call.hNode, *call.nodeParams);
+}
+
+/// The instance is the first parameter, here and in the next.
+void otherNodeChanging(Recorder& recorder, const CUpti_CallbackData& data) {
+  const std::lock_guard lock(recorder.mutex);
+  if (recorder.graphs.release(parametersOf<CUgraphExec>(data)))
+    recorder.remark(
+        "a node of a CUDA graph has been changed, so its further launches are not seen");
+}
+
+void instanceDestroyed(Recorder& recorder, const CUpti_CallbackData& data) {
+  recorder.graphs.forget(parametersOf<CUgraphExec>(data));
+}
+
+void launchingGraph(Recorder& recorder, const CUpti_CallbackData& data) {
+  const auto& call = parametersOf<cuGraphLaunch_ptsz_params>(data);
+  const std::lock_guard lock(recorder.mutex);
+  recorder.graphs.run(call.hGraphExec, streamOf(call.hStream, data),
+                      [&](const LaunchCall& node) { recorder.announceNode(node); });
 }
 
 struct Hook {
   CUpti_CallbackId function;
-  enum class When : uint8_t { BeforeLaunch, OnSuccess, Around } when;
+  enum class When : uint8_t { Before, OnSuccess } when;
   void (*run)(Recorder&, const CUpti_CallbackData&);
 };
 
@@ -151,8 +183,8 @@ struct Hook {
   {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::OnSuccess, \
    hook<name##_params, &name##_params::handle, &name##_params::code>}
 #define AFTER(name, hook) {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::OnSuccess, hook}
-#define INSTANTIATE(name) {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::Around, instantiating}
-#define LAUNCH(name) {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::BeforeLaunch, launching<name##_params>}
+#define BEFORE(name, hook) {CUPTI_DRIVER_TRACE_CBID_##name, Hook::When::Before, hook}
+#define LAUNCH(name) BEFORE(name, launching<name##_params>)
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
@@ -167,12 +199,19 @@ constexpr Hook kHooks[] = {
     AFTER(cuLibraryUnload, unloaded),
     AFTER(cuCtxSetLimit, limitSet),
     AFTER(cuTensorMapEncodeTiled, tensorMapEncoded),
-    AFTER(cuGraphExecKernelNodeSetParams_v2, nodeUpdated),
-    INSTANTIATE(cuGraphInstantiate_v2),
-    INSTANTIATE(cuGraphInstantiateWithFlags),
-    INSTANTIATE(cuGraphInstantiateWithParams),
-    INSTANTIATE(cuGraphInstantiateWithParams_ptsz),
-    INSTANTIATE(cuGraphExecUpdate_v2),
+    AFTER(cuGraphInstantiate_v2, instantiated),
+    AFTER(cuGraphInstantiateWithFlags, instantiated),
+    AFTER(cuGraphInstantiateWithParams, instantiated),
+    AFTER(cuGraphInstantiateWithParams_ptsz, instantiated),
+    AFTER(cuGraphExecUpdate_v2, graphUpdated),
+    AFTER(cuGraphExecKernelNodeSetParams_v2, kernelNodeUpdated),
+    AFTER(cuGraphExecDestroy, instanceDestroyed),
+    BEFORE(cuGraphExecMemcpyNodeSetParams, otherNodeChanging),
+    BEFORE(cuGraphExecMemsetNodeSetParams, otherNodeChanging),
+    BEFORE(cuGraphExecNodeSetParams, otherNodeChanging),
+    BEFORE(cuGraphNodeSetEnabled, otherNodeChanging),
+    BEFORE(cuGraphLaunch, launchingGraph),
+    BEFORE(cuGraphLaunch_ptsz, launchingGraph),
     LAUNCH(cuLaunchKernel),
     LAUNCH(cuLaunchKernel_ptsz),
     LAUNCH(cuLaunchKernelEx),
@@ -186,18 +225,19 @@ void CUPTIAPI onCall(void* state, CUpti_CallbackDomain, CUpti_CallbackId functio
   Recorder& recorder = *static_cast<Recorder*>(state);
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   const Hook* hook = std::ranges::find(kHooks, function, &Hook::function);
-  if (hook == std::end(kHooks))
+  // The calls that a hook makes are reported too.
+  thread_local bool isInHook = false;
+  if (hook == std::end(kHooks) || std::exchange(isInHook, true))
     return;
-  const bool enters = data.callbackSite == CUPTI_API_ENTER;
-  // A launch waits for earlier work, which may be a graph that needs the mutex.
-  if (hook->when == Hook::When::BeforeLaunch && enters)
-    hook->run(recorder, data);
-  if (hook->when == Hook::When::Around ||
-      (hook->when == Hook::When::OnSuccess && !enters &&
-       *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS)) {
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (hook->when == Hook::When::Before)
+      hook->run(recorder, data);
+  } else if (hook->when == Hook::When::OnSuccess &&
+             *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS) {
     const std::lock_guard lock(recorder.mutex);
     hook->run(recorder, data);
   }
+  isInHook = false;
 }
 
 /// Two copies of CUPTI in one process do not work, so the application's own comes first.

@@ -29,30 +29,29 @@ struct Driver {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define GPU_REDUCE_ENTRY(name) \
   EntryPoint<decltype(::name)> name { library, #name }
-  GPU_REDUCE_ENTRY(cuCtxGetCurrent);
   GPU_REDUCE_ENTRY(cuCtxGetDevice);
-  GPU_REDUCE_ENTRY(cuCtxSetCurrent);
   GPU_REDUCE_ENTRY(cuDeviceGetAttribute);
   GPU_REDUCE_ENTRY(cuFuncGetModule);
-  GPU_REDUCE_ENTRY(cuGraphAddHostNode);
-  GPU_REDUCE_ENTRY(cuGraphAddKernelNode_v2);
-  GPU_REDUCE_ENTRY(cuGraphChildGraphNodeGetGraph);
-  GPU_REDUCE_ENTRY(cuGraphCreate);
-  GPU_REDUCE_ENTRY(cuGraphDestroyNode);
+  GPU_REDUCE_ENTRY(cuGraphClone);
+  GPU_REDUCE_ENTRY(cuGraphDestroy);
+  GPU_REDUCE_ENTRY(cuGraphExecDestroy);
+  GPU_REDUCE_ENTRY(cuGraphExecGetFlags);
+  GPU_REDUCE_ENTRY(cuGraphExecKernelNodeSetParams_v2);
   GPU_REDUCE_ENTRY(cuGraphGetNodes);
-  GPU_REDUCE_ENTRY(cuGraphKernelNodeCopyAttributes);
+  GPU_REDUCE_ENTRY(cuGraphInstantiateWithFlags);
   GPU_REDUCE_ENTRY(cuGraphKernelNodeGetAttribute);
   GPU_REDUCE_ENTRY(cuGraphKernelNodeGetParams_v2);
   GPU_REDUCE_ENTRY(cuGraphKernelNodeSetParams_v2);
+  GPU_REDUCE_ENTRY(cuGraphLaunch);
+  GPU_REDUCE_ENTRY(cuGraphNodeFindInClone);
   GPU_REDUCE_ENTRY(cuGraphNodeGetType);
+  GPU_REDUCE_ENTRY(cuGraphNodeSetEnabled);
   GPU_REDUCE_ENTRY(cuKernelGetLibrary);
+  GPU_REDUCE_ENTRY(cuLibraryGetGlobal);
   GPU_REDUCE_ENTRY(cuLibraryGetModule);
   GPU_REDUCE_ENTRY(cuMemGetAddressRange_v2);
   GPU_REDUCE_ENTRY(cuMemcpyAsync);
   GPU_REDUCE_ENTRY(cuModuleGetGlobal_v2);
-  GPU_REDUCE_ENTRY(cuLibraryGetGlobal);
-  GPU_REDUCE_ENTRY(cuStreamCreate);
-  GPU_REDUCE_ENTRY(cuStreamDestroy_v2);
   GPU_REDUCE_ENTRY(cuStreamIsCapturing);
   GPU_REDUCE_ENTRY(cuStreamSynchronize);
 #undef GPU_REDUCE_ENTRY
@@ -67,8 +66,6 @@ struct Driver {
       kernelParameter{library, "cuKernelGetParamInfo"};
   EntryPoint<CUresult(CUgraphNode, CUgraphNode*, size_t*)> nodeDependencies{
       library, "cuGraphNodeGetDependencies"};
-  EntryPoint<CUresult(CUgraph, const CUgraphNode*, const CUgraphNode*, size_t)> addDependencies{
-      library, "cuGraphAddDependencies"};
 };
 
 }  // namespace gpu_reduce::capture

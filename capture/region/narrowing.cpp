@@ -143,7 +143,9 @@ class RegionSearch {
       const std::optional<Case> bare = withoutWrappers(candidate);
       std::optional<Narrowed> narrowed =
           bare ? judged(withNewCommands(*bare, stop_), reason) : std::nullopt;
-      if (!narrowed && !(narrowed = judged(candidate, reason)))
+      if (!narrowed)
+        narrowed = judged(candidate, reason);
+      if (!narrowed)
         continue;
       spdlog::info("execution {} of {} is the first whose results differ; going on with that alone",
                    suspect.execution, placeOf(*suspect.site));

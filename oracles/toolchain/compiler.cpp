@@ -213,7 +213,7 @@ std::optional<Build> Compiler::runDeviceStages(const Stage& stage, const Words& 
       deviceStages_.compile(nvcc, stage.variables, source.view(), options.timeLimit, stop);
   if (!ptx)
     return std::nullopt;
-  const Build build{.image = *ptx, .format = Format::Ptx, .ptx = ptx};
+  Build build{.image = *ptx, .format = Format::Ptx, .ptx = ptx};
   stages_.insert(key, build, ptx->size());
   return build;
 }

@@ -108,7 +108,7 @@ Case withoutStaleProducts(const Case& project) {
 
 }  // namespace
 
-Case takeIn(Case stated, const Capability& capability, const std::stop_token& stop) {
+Case takeIn(const Case& stated, const Capability& capability, const std::stop_token& stop) {
   Setup setup = *stated.setup;
   for (Side* side : {&setup.good, &setup.bad})
     *side = anchored(*side, stated);
@@ -144,7 +144,7 @@ Case takeIn(Case stated, const Capability& capability, const std::stop_token& st
   return withNamedTools(subject.setup->included.empty() ? subject : withFlags(subject, stop));
 }
 
-Case withNewCommands(Case changed, const std::stop_token& stop) {
+Case withNewCommands(const Case& changed, const std::stop_token& stop) {
   Setup setup = *changed.setup;
   for (Side* side : {&setup.good, &setup.bad}) {
     for (std::string& line : side->compile)

@@ -14,10 +14,10 @@ using Capability = std::function<int()>;
 /// With commands that run in a private folder, the flags of each source, and all files that these
 /// need. It builds a side only if that is the user's own build, and asks for the capability only if
 /// a line has several targets. Throws an Error that says what to correct.
-Case takeIn(Case stated, const Capability& capability, const std::stop_token& stop);
+Case takeIn(const Case& stated, const Capability& capability, const std::stop_token& stop);
 
 /// For a case that was taken in, after a change to its commands.
-Case withNewCommands(Case changed, const std::stop_token& stop);
+Case withNewCommands(const Case& changed, const std::stop_token& stop);
 
 /// The side as it builds the kernels of one CUDA source of a program.
 Side sideForKernels(const Side& side, const Source& unit, const Setup& setup);

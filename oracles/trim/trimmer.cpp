@@ -152,7 +152,7 @@ Case Trimmer::fitToSend(const Case& current, const std::stop_token& stop) const 
     }
   }
 
-  const Case hidden = Identity::ours().hide(best);
+  Case hidden = Identity::ours().hide(best);
   if (hasSameTree(hidden, best) && hidden.setup->tools == best.setup->tools)
     return best;
   if (standsAlone(hidden, stop))

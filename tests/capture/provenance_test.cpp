@@ -4,6 +4,7 @@
 
 #include "capture/image.h"
 #include "capture/triton.h"
+#include "capture/xla.h"
 #include "tests/capture/device.h"
 
 namespace gpu_reduce::capture {
@@ -28,6 +29,22 @@ TEST(TritonCache, GivesThePtxBesideTheSameCubinWithItsConfiguration) {
   EXPECT_EQ(two->ptx, "two");
   EXPECT_EQ(two->ptxasOptions, Words{"--fmad=false"});
   EXPECT_EQ(two->description, "Triton 3.6.0 with TILE=64, num_warps=4, num_stages=2, num_ctas=1");
+}
+
+TEST(XlaTuning, LastsWhileAModuleIsBeingOptimised) {
+  const TemporaryFolder dumps;
+  FakeDevice device;
+  device.environment["XLA_FLAGS"] = fmt::format("--xla_dump_to='{}'", dumps.path().native());
+  PausedLaunch own = device.pause("", {}, 1);
+  const PausedLaunch other = own;
+  own.kernel = "_ZN15stream_executor3gpu22RepeatBufferKernelImplEPcll";
+  XlaTuning tuning;
+  writeFile(dumps / "module_0007.jit_f.before_optimizations.txt", "");
+  EXPECT_FALSE(tuning.owns(other));
+  EXPECT_TRUE(tuning.owns(own));
+  EXPECT_TRUE(tuning.owns(other));
+  writeFile(dumps / "module_0007.jit_f.sm_9.0a_gpu_after_optimizations.txt", "");
+  EXPECT_FALSE(tuning.owns(other));
 }
 
 class ProvenanceOfCode : public testing::Test {

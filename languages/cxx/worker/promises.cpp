@@ -233,6 +233,7 @@ void markPromises(Marker& marker, llvm::Module& module) {
       return any.hasMetadata(llvm::LLVMContext::MD_tbaa);
     });
   }
+  // NOLINTNEXTLINE(modernize-loop-convert): it grows.
   for (size_t i = 0; i < called.size(); ++i)
     addCallees(*called[i]);
   for (llvm::Function& function : module)

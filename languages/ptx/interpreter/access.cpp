@@ -144,6 +144,10 @@ Place Access::locate(unsigned lane, uint64_t address, uint32_t size) {
     observer->accessed(context_.instruction(),
                        {context_.block().index, context_.warp.firstThread() + lane,
                         place.allocation->index, place.offset, size, mode_.writes});
+  else if (observer && place.owner == &context_.block())
+    observer->accessedShared(context_.instruction(),
+                             {context_.block().index, context_.warp.firstThread() + lane, 0,
+                              place.offset, size, mode_.writes});
   return place;
 }
 

@@ -52,6 +52,8 @@ class Observer {
                      std::span<const uint64_t, kWarpSize> values) = 0;
 
   virtual void accessed(const Instruction& instruction, const BufferAccess& access) = 0;
+  /// The same for the shared memory of the thread's own block. There is no `argument`.
+  virtual void accessedShared(const Instruction&, const BufferAccess&) {}
 };
 
 /// The bits of each element of a buffer that hold no value of its type.

@@ -51,7 +51,7 @@ MatrixProduct::MatrixProduct(Decoder& decoder)
       a_(decoder.expectType("f16 bf16 tf32 f64 e4m3 e5m2 s8 u8 s4 u4")),
       b_(decoder.expectType("f16 bf16 tf32 f64 e4m3 e5m2 s8 u8 s4 u4")),
       c_(decoder.expectType("f32 f16 f64 s32")),
-      core_(d_, a_, c_, d_.isInteger() && decoder.take("satfinite"), TensorCore::Evidence::Recorded,
+      core_(d_, a_, c_, d_.isInteger() && decoder.take("satfinite"), TensorCore::Opcode::Mma,
             decoder.line()) {
   for (const std::string_view modifier : {"sync", "aligned", "row", "col"})
     decoder.expect(modifier);

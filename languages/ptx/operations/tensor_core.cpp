@@ -5,12 +5,13 @@
 namespace gpu_reduce::ptx {
 namespace {
 
-/// wgmma is reported to keep 13 or 14 bits of a sum of 8-bit floats, whatever the ISA promises.
-constexpr Format kShortSum{8, 12};
+/// wgmma keeps only so many bits of a sum of 8-bit floats, whatever the ISA promises.
+constexpr int kShortBits = 13;
+constexpr Format kShortSum{8, kShortBits - 1};
 
-/// Sums as the H100 does: all terms are cut off 25 bits below the largest exponent, and added at
-/// once.
-double alignedSum(std::span<const Term> a, std::span<const Term> b, Term addend) {
+/// Sums as the H100 does: all terms are cut off so many bits below the largest exponent, and added
+/// at once.
+double alignedSum(std::span<const Term> a, std::span<const Term> b, Term addend, int bits = 25) {
   int exponent = addend.exponent;
   double plain = addend.value;
   for (size_t k = 0; k < a.size(); ++k) {
@@ -20,7 +21,7 @@ double alignedSum(std::span<const Term> a, std::span<const Term> b, Term addend)
   if (!std::isfinite(plain))
     return plain;
   exponent = std::max(exponent, -133);
-  const double scale = powerOfTwo(25 - exponent);
+  const double scale = powerOfTwo(bits - exponent);
   auto sum = static_cast<int64_t>(addend.value * scale);
   for (size_t k = 0; k < a.size(); ++k)
     sum += static_cast<int64_t>(a[k].value * b[k].value * scale);
@@ -38,23 +39,23 @@ uint64_t truncatedTo(Format format, double sum) {
 Term FactorType::operator()(uint64_t bits) const {
   const double value =
       type_.isInteger() ? static_cast<int64_t>(Integer(type_).extend(bits)) : format_.decode(bits);
-  return Term::of(value, type_.bits == 8 ? kHalf : format_);
+  return Term::of(value, widened_);
 }
 
-TensorCore::TensorCore(Type d, Type a, Type c, bool saturates, Evidence evidence, uint32_t line)
+TensorCore::TensorCore(Type d, Type a, Type c, bool saturates, Opcode opcode, uint32_t line)
     : d_(d),
       a_(a),
       factor_(formatOf(a)),
       result_(formatOf(d)),
       addend_(formatOf(c)),
       saturates_(saturates),
-      isRecorded_(evidence == Evidence::Recorded),
+      opcode_(opcode),
       line_(line) {}
 
 /// How much of a sum would go if all subnormal numbers were flushed. Not 0 for a negative zero.
 double TensorCore::flushable(std::span<const Term> a, std::span<const Term> b, Term addend,
                              double sum) const {
-  if (isRecorded_ || result_ == kDouble)
+  if (opcode_ == Opcode::Mma || result_ == kDouble)
     return 0;
   const double tiny = result_.smallestNormal();
   double part = std::abs(sum) < tiny && (sum != 0 || std::signbit(sum)) ? tiny : 0;
@@ -76,7 +77,16 @@ uint64_t TensorCore::integerSum(std::span<const Term> a, std::span<const Term> b
 
 uint64_t TensorCore::hardwareSum(std::span<const Term> a, std::span<const Term> b,
                                  Term addend) const {
-  if (a_.bits > 8 || !isRecorded_)
+  if (opcode_ == Opcode::Wgmma && a_.bits == 8) {
+    const double sum = alignedSum(a, b, addend, kShortBits);
+    return truncatedTo(result_, sum) & ~lowBits(result_ == kSingle ? 23 - kShortBits : 0);
+  }
+  if (opcode_ == Opcode::Wmma && a_.name == "tf32") {
+    const uint64_t lower = truncatedTo(result_, alignedSum(a.first(4), b.first(4), addend));
+    return truncatedTo(result_,
+                       alignedSum(a.last(4), b.last(4), Term::of(result_.decode(lower), result_)));
+  }
+  if (a_.bits > 8)
     return truncatedTo(result_, alignedSum(a, b, addend));
 
   // For fp8, ptxas sums the lower and then the upper halves of the registers as f16, and adds C
@@ -112,13 +122,13 @@ uint64_t TensorCore::realSum(std::span<const Term> a, std::span<const Term> b, u
   }
 
   // If every partial sum is representable, neither order nor rounding matters.
-  const bool isShort = !isRecorded_ && a_.bits == 8 && result_ == kSingle;
+  const bool isShort = opcode_ == Opcode::Wgmma && a_.bits == 8 && result_ == kSingle;
   const double ulp = (isShort ? kShortSum : result_).ulp(magnitude);
   const double flushed = flushable(a, b, addend, sum);
   const bool exact = !std::isfinite(sum) || (magnitude <= result_.largest() &&
                                              std::ldexp(1.0, lastBit) >= ulp && flushed == 0);
   values.open |= !exact;
-  if (exact && !isRecorded_ && std::isfinite(sum))
+  if (exact && opcode_ != Opcode::Mma && std::isfinite(sum))
     return result_.encode(sum);
   if (exact || values.variant == 0)
     return result_ == kDouble ? result_.encode(sum) : hardwareSum(a, b, addend);

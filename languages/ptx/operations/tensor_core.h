@@ -27,14 +27,18 @@ struct Term {
 /// Reads the elements of A or of B.
 class FactorType {
  public:
-  explicit FactorType(Type type) : type_(type), format_(formatOf(type)) {}
+  /// For mma, ptxas widens 8-bit floats to f16.
+  explicit FactorType(Type type, bool widens = true)
+      : type_(type),
+        format_(formatOf(type)),
+        widened_(widens && type.bits == 8 ? kHalf : format_) {}
 
   /// Ignores bits above the element's.
   Term operator()(uint64_t bits) const;
 
  private:
   Type type_;
-  Format format_;
+  Format format_, widened_;
 };
 
 class TensorCore {
@@ -42,12 +46,11 @@ class TensorCore {
   /// The most terms of one sum.
   static constexpr unsigned kMostDepth = 64;
 
-  /// Whether variant 0 has been checked against a GPU for the instruction. If not, the other
-  /// variants also cover subnormal numbers that are flushed, the sign of zero, and the short sums
-  /// of 8-bit floats.
-  enum class Evidence : uint8_t { Recorded, IsaOnly };
+  /// Only for mma have the edges of the formats been recorded on a GPU. For the others, the
+  /// variants also cover subnormal numbers that are flushed, and the sign of zero.
+  enum class Opcode : uint8_t { Mma, Wmma, Wgmma };
 
-  TensorCore(Type d, Type a, Type c, bool saturates, Evidence evidence, uint32_t line);
+  TensorCore(Type d, Type a, Type c, bool saturates, Opcode opcode, uint32_t line);
 
   /// For a row of A, a column of B and an element of C. Of `values`, it uses `variant` and `open`.
   uint64_t sum(std::span<const Term> a, std::span<const Term> b, uint64_t c, Values& values) const {
@@ -66,7 +69,8 @@ class TensorCore {
 
   Type d_, a_;
   Format factor_, result_, addend_;
-  bool saturates_, isRecorded_;
+  bool saturates_;
+  Opcode opcode_;
   uint32_t line_;
 };
 

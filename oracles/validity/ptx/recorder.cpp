@@ -19,16 +19,21 @@ constexpr size_t kVisitsKept = 64;
 constexpr uint64_t kValuesKept = 4 << 20;
 
 struct Write {
-  uint64_t ordinal = UINT64_MAX;  ///< Among all accesses to buffers.
+  uint64_t ordinal = UINT64_MAX;  ///< Among all accesses to buffers and to shared memory.
   uint64_t block = 0;
   uint32_t thread = 0;
   const Instruction* instruction = nullptr;
 };
 
-/// Finds the last write to each element that differs.
+bool isBulkStore(const Instruction& instruction) { return instruction.has("bulk_group"); }
+
+/// Finds the last write to each element that differs. A bulk copy computes nothing, so for that it
+/// is the store that has filled the tile.
 class Watcher : public ptx::Observer {
  public:
-  explicit Watcher(const Difference& difference) {
+  Watcher(const Difference& difference, const ptx::Module& module) {
+    for (const ptx::Function& function : module.functions)
+      followsTiles_ |= std::ranges::any_of(function.instructions, isBulkStore);
     for (const DifferingElement& element : difference.elements) {
       // A narrow store may have written just part of the element.
       const uint64_t byte =
@@ -44,8 +49,25 @@ class Watcher : public ptx::Observer {
     if (!access.writes)
       return;
     const auto end = writes_.lower_bound({access.argument, access.offset + access.size});
-    for (auto byte = writes_.lower_bound({access.argument, access.offset}); byte != end; ++byte)
-      byte->second = {accesses_, access.block, access.thread, &instruction};
+    for (auto byte = writes_.lower_bound({access.argument, access.offset}); byte != end; ++byte) {
+      const Write filler =
+          isBulkStore(instruction)
+              ? tiles_.lookup({access.block, (lastRead_ + byte->first.second - access.offset) / 4})
+              : Write();
+      byte->second =
+          filler.instruction ? filler : Write{accesses_, access.block, access.thread, &instruction};
+    }
+  }
+
+  void accessedShared(const Instruction& instruction, const ptx::BufferAccess& access) override {
+    ++accesses_;
+    lastRead_ = access.offset;
+    if (followsTiles_ && access.writes)
+      for (uint64_t word = access.offset / 4; 4 * word < access.offset + access.size; ++word)
+        tiles_[{access.block, word}] =
+            instruction.opcode == "cp"
+                ? Write()
+                : Write{accesses_, access.block, access.thread, &instruction};
   }
 
   Write earliest() const {
@@ -58,7 +80,9 @@ class Watcher : public ptx::Observer {
 
  private:
   std::map<std::pair<size_t, uint64_t>, Write> writes_;
-  uint64_t accesses_ = 0;
+  llvm::DenseMap<std::pair<uint64_t, uint64_t>, Write> tiles_;  ///< By block and shared word.
+  uint64_t accesses_ = 0, lastRead_ = 0;
+  bool followsTiles_ = false;
 };
 
 class Recorder : public ptx::Observer {
@@ -114,6 +138,11 @@ class Recorder : public ptx::Observer {
     extent = {std::min(extent.begin, access.offset),
               std::max(extent.end, access.offset + access.size)};
     site.wroteWrongOutput |= ++accesses_ == focus_.ordinal;
+  }
+
+  void accessedShared(const Instruction& instruction, const ptx::BufferAccess&) override {
+    if (++accesses_ == focus_.ordinal)
+      entryOf(instruction).site->wroteWrongOutput = true;
   }
 
   Trace finish() { return std::move(trace_); }
@@ -178,7 +207,7 @@ Trace recordTrace(const Reference& reference, const Difference& difference,
     throwIfStopped(options.stop);
   };
 
-  Watcher watcher(difference);
+  Watcher watcher(difference, *subject.module);
   if (!difference.elements.empty())
     watch(watcher);
   Write focus = watcher.earliest();

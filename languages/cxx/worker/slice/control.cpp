@@ -244,7 +244,7 @@ std::string Body::terminator(Block block, Exits exits) {
 std::string Body::jump(Block from, Block to, Exits exits) {
   if (!placed_.contains(to) && !dominators_.dominates(to, from))
     return tree(to, exits);
-  const std::string text = copies(from, to);
+  std::string text = copies(from, to);
   if (to == exits.next)
     return text;
   if (to == exits.onContinue || to == exits.onBreak)

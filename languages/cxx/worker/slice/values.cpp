@@ -338,7 +338,7 @@ Expression Values::step(const llvm::GEPOperator& step) {
   if (offset != 0)
     add({std::to_string(offset / size), kIndex, Form::Prefix});
 
-  const Expression base = as(*step.getPointerOperand(), type);
+  Expression base = as(*step.getPointerOperand(), type);
   if (!index)
     return base;
   Expression address = infix(base, "+", *index, type);

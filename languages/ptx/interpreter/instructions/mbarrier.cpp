@@ -158,7 +158,9 @@ bool seesSignals(const Context& context, const Place& place) {
   const bool isNews =
       signals.inLastPhase &&
       !Races::hasAwaited(context.warp, place.lane, trackerOf(place), signals.completedAt);
-  if (isNews && hasLane(context.warp.putOff[&context.step] ^= laneBit(place.lane), place.lane)) {
+  if (isNews)
+    context.warp.putOff[&context.step] ^= laneBit(place.lane);
+  if (isNews && hasLane(context.warp.putOff[&context.step], place.lane)) {
     context.machine.markOpen(context.instruction());
     context.machine.loops.reset();
     return false;

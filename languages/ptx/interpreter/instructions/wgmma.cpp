@@ -71,7 +71,7 @@ void loadLines(const Context& context, size_t input, const Multiplicand& matrix,
   if (descriptor.span != 0 && context.machine.memory.shiftsSwizzles())
     context.machine.markOpen(context.instruction());
   const bool wanders = context.input(input).unspecified != 0;
-  const FactorType type(matrix.type);
+  const FactorType type(matrix.type, /*widens=*/false);
   const unsigned bits = matrix.type.bits, inWord = 64 / bits, inChunk = 2 * inWord;
   Access access(context, {.space = Space::Shared,
                           .size = kChunkSize,
@@ -97,7 +97,7 @@ void loadLines(const Context& context, size_t input, const Multiplicand& matrix,
 
 /// The registers are as for `mma`: tiles of eight rows, with four lanes along each row.
 void gatherRows(const Context& context, const Multiplicand& matrix, std::span<Line> rows) {
-  const FactorType type(matrix.type);
+  const FactorType type(matrix.type, /*widens=*/false);
   const unsigned packed = 32 / matrix.type.bits;
   for (unsigned tile = 0; tile < kRegistersOfA; ++tile) {
     const Value& value = context.input(GroupProduct::A + tile);
@@ -219,7 +219,7 @@ Behaviour decodeGroupProduct(Decoder& decoder) {
                        .columns = takeColumns(decoder, 8 * kLineBytes / types[1].bits),
                        .hasAInRegisters = decoder.operand(1).is(Operand::Kind::Vector),
                        .core = {types[0], types[1], types[0], decoder.take("satfinite"),
-                                TensorCore::Evidence::IsaOnly, decoder.instruction.line}};
+                                TensorCore::Opcode::Wgmma, decoder.instruction.line}};
   takeImmediates(decoder, product);
 
   const unsigned registers = product.columns / 2 * product.d.bits / 32;

@@ -183,8 +183,8 @@ Behaviour decodeFragmentProduct(Decoder& decoder, const WarpShape& shape) {
                                 {decoder, A, shape, types[1]},
                                 {decoder, B, shape, types[2]},
                                 {decoder, Accumulator, shape, types[3]},
-                                {types[0], types[1], types[3], saturates,
-                                 TensorCore::Evidence::IsaOnly, decoder.instruction.line}};
+                                {types[0], types[1], types[3], saturates, TensorCore::Opcode::Wmma,
+                                 decoder.instruction.line}};
   decoder.requireOperands(4);
   decoder.outputs(decoder.operand(0), product.d.registers);
   for (size_t next = 1; const Fragment* fragment : {&product.a, &product.b, &product.c})

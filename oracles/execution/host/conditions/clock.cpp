@@ -50,7 +50,7 @@ void advance(timeval& time, int64_t lead) {
 }  // namespace
 
 #define LEAD leadFor(__builtin_return_address(0))
-#define NEXT(name) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
+#define NEXT(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 extern "C" {

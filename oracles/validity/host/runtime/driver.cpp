@@ -194,7 +194,8 @@ int cuModuleGetFunction(const void** kernel, Module* module, const char* name) {
 int cuModuleGetGlobal_v2(char** address, size_t* size, Module* module, const char* name) {
   const Access access = device();
   const auto variable = module->variables.find(name);
-  if (variable == module->variables.end() || !(*address = access->addressOf(*variable->second)))
+  *address = variable == module->variables.end() ? 0 : access->addressOf(*variable->second);
+  if (*address == 0)
     return kNotFound;
   return answer(size, access->find(variable->second->address)->second.size);
 }

@@ -134,16 +134,15 @@ TEST(HopperCorpus, MultipliesThroughTensorMapsThatTritonMakesOnTheDevice) {
   EXPECT_EQ(product.execution.unspecified, (std::vector<BufferRange>{{6, 0, 384}}));
 }
 
-TEST(HopperCorpus, RunsEachFormAndAllowsWhatHasBeenRecordedOfIt) {
+TEST(HopperCorpus, GivesTheBitsThatAGpuGaveForEachForm) {
   const fs::path folder = "corpus/conformance-hopper";
   const Launch launch = clusterLaunch(Blob(readFile(folder / "in.bin")), 262144);
   for (const std::string name : {"bulk-copy", "cluster", "wgmma", "wmma"}) {
     const Interpreted forms(folder / (name + ".ptx"), launch);
     ASSERT_TRUE(forms.finished()) << forms.execution.diagnosis.message;
     EXPECT_TRUE(forms.execution.unspecified.empty()) << name;
-    if (const fs::path recorded = folder / (name + ".out.bin"); fs::exists(recorded)) {
-      EXPECT_EQ(forms.countWrong(1, readFile(recorded), 4), 0U) << name;
-    }
+    EXPECT_TRUE(forms.execution.buffers[1].flatten() == readFile(folder / (name + ".out.bin")))
+        << name;
   }
 }
 
