@@ -41,7 +41,7 @@ Project::Database Project::databaseOf(const fs::path& product, const fs::path& f
                             ? item["arguments"].get<Words>()
                             : splitCommandLine(item.at("command").get<std::string>());
     const Words outputs = CompilerLine(words).valuesOf(CompilerLine::Role::Output);
-    if (Source(unit).is(Lang::Cuda))
+    if (Source(unit).isCFamily())
       database[unit] = {directory,
                         directory / (outputs.empty() ? unit.stem().native() + ".o" : outputs[0]),
                         joinCommandLine(words)};
@@ -68,6 +68,8 @@ Case Project::unitWith(const std::string& kernel, int capability,
   setup.good.typedIn = good.directory;
   setup.bad.typedIn = bad.directory;
   const Case program = takeIn(stated.with(std::move(setup)), [=] { return capability; }, stop);
+  if (!program.has(Lang::Cuda))
+    throw Error("{} is not compiled as CUDA", unit.native());
   Case kernels = cudaUnitsOf(program).at(0);
   kernels.launch.emplace();
   return kernelCaseOf(program, kernels, stop);

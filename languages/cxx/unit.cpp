@@ -58,15 +58,24 @@ bool suits(StringRef flag, Lang language) {
   return language == Lang::Cuda || !ofCuda.match(flag);
 }
 
-/// Where GCC keeps openacc.h and omp.h, which Clang does not bring along. Empty if it is absent.
+/// Empty if it is absent.
+std::string askGcc(const char* flag) {
+  return findProgram("gcc").empty()
+             ? ""
+             : StringRef(runToEnd({{"gcc", flag}}, Seconds(10)).output).trim().str();
+}
+
+/// Where GCC keeps openacc.h and omp.h, which Clang does not bring along.
 std::string gccHeaders() {
-  static const std::string folder =
-      findProgram("gcc").empty()
-          ? ""
-          : StringRef(runToEnd({{"gcc", "-print-file-name=include"}}, Seconds(10)).output)
-                .trim()
-                .str();
+  static const std::string folder = askGcc("-print-file-name=include");
   return folder;
+}
+
+/// Clang says that it is GCC 4, which some projects refuse under nvcc. See poseAsNvcc().
+Words gccVersions() {
+  static const std::string major = StringRef(askGcc("-dumpversion")).split('.').first.str();
+  return {"-D__GPU_REDUCE_GCC_MAJOR=" + (major.empty() ? "4" : major),
+          "-D__GPU_REDUCE_CLANGS_GCC_MAJOR=4"};
 }
 
 /// A header is read as the last of C, C++ and CUDA that any unit is in.
@@ -104,6 +113,8 @@ Words flagsFor(const Flags& given, Lang language, const fs::path& base) {
   const fs::path toolkit = isCuda || namesToolkit ? toolkitOf(given, base) : fs::path();
   if (isCuda)
     llvm::append_range(flags, cudaFlags(toolkit));
+  if (isCuda && given.has("-D__NVCC__"))
+    llvm::append_range(flags, gccVersions());
   if (isCuda && given.valueOf("--cuda-gpu-arch=").empty())
     flags.emplace_back("--cuda-gpu-arch=sm_75");
   // From CUDA 13 on, nvcc looks in the second for Thrust, CUB and libcu++.

@@ -154,6 +154,25 @@ CompilerLine CompilerLine::withPaths(const std::function<std::string(const Part&
   return line;
 }
 
+CompilerLine CompilerLine::withPlainIncludes() const {
+  Words plain;
+  for (const Part& part : parts) {
+    Words passed{"cc"}, others;
+    for (const StringRef word : llvm::split(part.value, ','))
+      passed.push_back(word.str());
+    if (part.option != "-Xcompiler") {
+      llvm::append_range(plain, part.words);
+      continue;
+    }
+    for (const CompilerLine host(passed); const Part& inner : llvm::drop_begin(host.parts))
+      llvm::append_range(inner.option == "-isystem" || inner.option == "-I" ? plain : others,
+                         inner.words);
+    if (!others.empty())
+      llvm::append_values(plain, "-Xcompiler", llvm::join(others, ","));
+  }
+  return CompilerLine(plain);
+}
+
 Words withOptionFiles(Words words, const std::function<fs::path(const std::string&)>& locate) {
   constexpr unsigned kDeepest = 16;
   for (unsigned depth = 0; depth < kDeepest; ++depth) {

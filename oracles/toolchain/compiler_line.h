@@ -51,6 +51,8 @@ struct CompilerLine {
 
   CompilerLine without(std::initializer_list<Role> roles) const;
   CompilerLine withPaths(const std::function<std::string(const Part&)>& rewrite) const;
+  /// With the folders of headers taken out of nvcc's -Xcompiler, where nvcc_wrapper puts -isystem.
+  CompilerLine withPlainIncludes() const;
 };
 
 /// With the options of each @FILE and --options-file in its place. Throws an Error if

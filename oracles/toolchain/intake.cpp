@@ -38,8 +38,8 @@ std::optional<Words> driverBehind(const Words& words, const Side& side, const Ca
   const std::optional<Words> driver = driverBelow(activity, 0);
   if (!driver)
     return std::nullopt;
-  CompilerLine line =
-      CompilerLine(*driver).without({Role::Output, Role::Dependency, Role::Modules});
+  CompilerLine line = CompilerLine(*driver).withPlainIncludes().without(
+      {Role::Output, Role::Dependency, Role::Modules});
   std::erase_if(line.parts, [&](const CompilerLine::Part& part) {
     return part.role == Role::Input &&
            (part.value == "-" || tree.nameOf(normal(tree.working() / part.value)));

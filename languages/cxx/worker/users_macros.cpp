@@ -34,6 +34,7 @@ class Disguise : public clang::PPCallbacks {
       show(name, isUsers, place);
     for (const StringRef name : kOfClang)
       show(name, !isUsers, place);
+    copy("__GNUC__", isUsers ? "__GPU_REDUCE_GCC_MAJOR" : "__GPU_REDUCE_CLANGS_GCC_MAJOR", place);
   }
 
  private:
@@ -50,6 +51,19 @@ class Disguise : public clang::PPCallbacks {
               place));
     else if (clang::MacroInfo* definition = history->getMacroInfo())
       preprocessor_.appendDefMacroDirective(macro, definition, place);
+  }
+
+  void copy(StringRef name, StringRef from, clang::SourceLocation place) {
+    clang::IdentifierInfo* macro = preprocessor_.getIdentifierInfo(name);
+    const clang::MacroInfo *present = preprocessor_.getMacroInfo(macro),
+                           *wanted =
+                               preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(from));
+    if (!present || !wanted || present->isIdenticalTo(*wanted, preprocessor_, false))
+      return;
+    clang::MacroInfo* definition = preprocessor_.AllocateMacroInfo(wanted->getDefinitionLoc());
+    definition->setDefinitionEndLoc(wanted->getDefinitionEndLoc());
+    definition->setTokens(wanted->tokens(), preprocessor_.getPreprocessorAllocator());
+    preprocessor_.appendDefMacroDirective(macro, definition, place);
   }
 
   clang::Preprocessor& preprocessor_;
