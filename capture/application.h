@@ -25,7 +25,7 @@ struct PausedLaunch : Announcement {
   }
 };
 
-/// Has NVRTC, nvJitLink and XLA leave their PTX in the folder.
+/// Has NVRTC, nvJitLink and ptxas leave their PTX in the folder, and XLA its dumps.
 void exposeRunTimeCompilers(Command& command, const fs::path& folder);
 
 /// The program is killed when this goes.

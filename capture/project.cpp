@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "languages/cxx/clang.h"
+#include "languages/cxx/requests.h"
 #include "oracles/toolchain/compiler_line.h"
 #include "oracles/toolchain/intake.h"
 #include "oracles/validity/host/stand_in.h"
@@ -73,6 +75,20 @@ Case Project::unitWith(const std::string& kernel, int capability,
   Case kernels = cudaUnitsOf(program).at(0);
   kernels.launch.emplace();
   return kernelCaseOf(program, kernels, stop);
+}
+
+Case withHeadersOfReference(const Case& kernel) {
+  if (!kernel.has(Lang::Cuda))
+    return kernel;
+  Setup setup = *kernel.setup;
+  for (const std::string& path :
+       cxx::Clang::shared()->ask(cxx::Includes{cxx::unitOf(kernel.sources, 0, setup.base)})) {
+    const std::string name = relativeTo(setup.base, path);
+    if (isInside(normal(setup.directory / name)) && fs::exists(path) &&
+        std::ranges::count(kernel.sources, name, &Source::path) == 0)
+      setup.included.emplace(name, loadFile(path));
+  }
+  return kernel.with(std::move(setup));
 }
 
 }  // namespace gpu_reduce::capture

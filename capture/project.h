@@ -31,4 +31,8 @@ class Project {
   std::optional<Database> good_;
 };
 
+/// A case of CUDA that is to stand alone, with the project's headers that only the built-in Clang
+/// reads. Any other case stays as it is.
+Case withHeadersOfReference(const Case& kernel);
+
 }  // namespace gpu_reduce::capture

@@ -7,7 +7,6 @@
 
 #include "capture/image.h"
 #include "capture/triton.h"
-#include "capture/xla.h"
 #include "languages/ptx/link.h"
 #include "oracles/execution/symbols.h"
 #include "oracles/toolchain/releases.h"
@@ -130,29 +129,6 @@ std::optional<Provenance> Provenances::fromTriton(const PausedLaunch& launch,
   return Provenance{Blob(std::move(kernel->ptx)), line, kernel->description};
 }
 
-/// XLA dumps its PTX without the cubins, and names the kernels of all its modules alike.
-std::optional<Provenance> Provenances::fromXla(const PausedLaunch& launch, const Blob& cubin) {
-  std::multimap<fs::file_time_type, fs::path, std::greater<>> dumps;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(xlaDumpsOf(launch), absent))
-    if (entry.path().extension() == ".ptx")
-      dumps.emplace(entry.last_write_time(), entry);
-
-  const std::vector<std::string> kernels = kernelsIn(cubin.view());
-  std::optional<Provenance> newest;
-  for (const fs::path& dump : llvm::make_second_range(dumps)) {
-    Provenance candidate{Blob(readFile(dump)), lineFor(cubin.view()), "XLA",
-                         "it is the newest that XLA has dumped with kernels of these names"};
-    if (!std::ranges::is_permutation(kernelsIn(candidate.ptx.view()), kernels))
-      continue;
-    reproduce(candidate, launch.kernel, cubin);
-    if (candidate.isReproduced)
-      return candidate;
-    newest = newest.value_or(candidate);
-  }
-  return newest;
-}
-
 std::optional<Provenance> Provenances::find(const PausedLaunch& launch, std::string_view image,
                                             const Blob& code) {
   const bool isCubin = code.view().starts_with(ELFMAG);
@@ -172,7 +148,7 @@ std::optional<Provenance> Provenances::find(const PausedLaunch& launch, std::str
   if (!found && isCubin)
     found = fromJit(launch, code.view());
   if (!found)
-    return isCubin ? fromXla(launch, code) : std::nullopt;
+    return std::nullopt;
   if (found->ptxas[0] == "ptxas")
     found->ptxas = lineFor(code.view());
   else

@@ -37,7 +37,6 @@ class Provenances {
 
  private:
   std::optional<Provenance> fromTriton(const PausedLaunch& launch, std::string_view cubin);
-  std::optional<Provenance> fromXla(const PausedLaunch& launch, const Blob& cubin);
   void noteCompilersOf(const PausedLaunch& launch);
   Words lineFor(std::string_view cubin) const;
 

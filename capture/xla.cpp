@@ -18,14 +18,14 @@ bool isOptimising(const fs::path& dumps) {
   return !isDone.empty() && !isDone.rbegin()->second;
 }
 
-}  // namespace
-
 fs::path xlaDumpsOf(const PausedLaunch& launch) {
   static const RE2 flag(R"(.*--xla_dump_to=(?:["']([^"']*)|(\S+)))");
   std::string quoted, bare;
   RE2::PartialMatch(launch.variable("XLA_FLAGS"), flag, &quoted, &bare);
   return quoted + bare;
 }
+
+}  // namespace
 
 /// The tuner fills and checks its buffers with kernels of its own, before and after each trial.
 bool XlaTuning::owns(const PausedLaunch& launch) {

@@ -6,9 +6,6 @@
 
 namespace gpu_reduce::capture {
 
-/// The folder that `--xla_dump_to` names in the process's XLA_FLAGS.
-fs::path xlaDumpsOf(const PausedLaunch& launch);
-
 class XlaTuning {
  public:
   /// For each launch in turn.

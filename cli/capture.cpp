@@ -80,7 +80,7 @@ void save(const Case& recorded, const std::string& result, OutputFolder& folder)
   if (Site(recorded).isWatched)
     for (const Side* side : {&recorded.setup->good, &recorded.setup->bad})
       reads += Compiler().build(recorded, *side, {}, {}).reads;
-  Files files = filesOf(withOnly(recorded, reads, LookedAt::Dropped));
+  Files files = filesOf(withHeadersOfReference(withOnly(recorded, reads, LookedAt::Dropped)));
   files["result.json"] = {Blob(result)};
   folder.write(OutputFolder::Part::Result, files);
   if (llvm::any_of(recorded.launch->arguments,

@@ -32,6 +32,16 @@ struct Parse {
   static auto fields(auto& self) { return std::tie(self.unit); }
 };
 
+/// Gives the paths of the files that the preprocessor reads.
+struct Includes {
+  static constexpr std::string_view kName = "includes";
+  using Reply = std::vector<std::string>;
+
+  Unit unit;
+
+  static auto fields(auto& self) { return std::tie(self.unit); }
+};
+
 /// Lays a source out in LLVM's style.
 struct Format {
   static constexpr std::string_view kName = "format";

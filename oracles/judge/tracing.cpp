@@ -112,7 +112,7 @@ Trace traceProgram(const Case& current, Apparatus& apparatus, const Standard& st
     }
     return right.outcome();
   };
-  if (standard.attempt.shortCuts == ShortCuts::StandIn)
+  if (apparatus.standIn && standard.attempt.shortCuts == ShortCuts::StandIn)
     apparatus.programReference.runWith(current, launcher, stop);
   return trace;
 }

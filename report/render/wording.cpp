@@ -13,7 +13,7 @@ namespace {
 
 using llvm::StringRef;
 
-constexpr size_t kSourceLines = 45, kRows = 4, kOutputLines = 8;
+constexpr size_t kSourceLines = 45, kRows = 4, kOutputLines = 8, kLongestLine = 400;
 
 std::string capitalised(std::string text) {
   if (text.starts_with("the "))
@@ -26,7 +26,10 @@ std::string firstLines(StringRef text, size_t count) {
   text.rtrim().split(lines, '\n', static_cast<int>(count));
   if (lines.size() > count)
     lines.back() = "...";
-  return llvm::join(lines, "\n");
+  const auto cut = [](StringRef line) {
+    return line.size() > kLongestLine ? line.take_front(kLongestLine).str() + "..." : line.str();
+  };
+  return llvm::join(llvm::map_range(lines, cut), "\n");
 }
 
 /// " at -O1 and above", if the levels divide so.

@@ -82,15 +82,5 @@ TEST_F(ProvenanceOfCode, OlderPtxIsInDoubtUntilItMakesTheSameCode) {
   EXPECT_EQ(found->doubt, "");
 }
 
-TEST_F(ProvenanceOfCode, OfSeveralDumpsOfXlaTheOneThatMakesTheCodeIsTaken) {
-  for (const int stored : {77, 88})
-    writeFile(folder / fmt::format("a b/{}.ptx", stored), nvcc(stored, {"-ptx", "-arch=sm_90"}));
-  device.environment["XLA_FLAGS"] = fmt::format("--xla_dump_to='{}'", (folder / "a b").native());
-  const std::optional<Provenance> found = find(nvcc(77, {"-cubin", "-arch=sm_90"}));
-  EXPECT_EQ(found->ptx.view(), readFile(folder / "a b/77.ptx"));
-  EXPECT_EQ(found->doubt, "");
-  EXPECT_NE(find(nvcc(99, {"-cubin", "-arch=sm_90"}))->doubt, "");
-}
-
 }  // namespace
 }  // namespace gpu_reduce::capture

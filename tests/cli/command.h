@@ -22,7 +22,8 @@ class CommandTest : public testing::Test {
 
   CommandTest() { fs::create_directory(folder / "tmp"); }
   ~CommandTest() override {
-    EXPECT_TRUE(fs::is_empty(folder / "tmp")) << "temporary files are left";
+    for (const fs::path& left : fs::recursive_directory_iterator(folder / "tmp"))
+      ADD_FAILURE() << left << " is left behind";
   }
 
   Command command(Words words) const {

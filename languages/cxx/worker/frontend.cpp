@@ -114,6 +114,21 @@ bool answer(const Precompile& request, Frontend& frontend) {
   return Frontend::run(invocation, action, diagnostics);
 }
 
+std::vector<std::string> answer(const Includes& request, Frontend& frontend) {
+  struct ListFiles : clang::PreprocessOnlyAction {
+    void EndSourceFileAction() override {
+      const clang::SourceManager& files = getCompilerInstance().getSourceManager();
+      for (auto file = files.fileinfo_begin(); file != files.fileinfo_end(); ++file)
+        paths.push_back(file->first.getName().str());
+    }
+
+    std::vector<std::string> paths;
+  } action;
+  clang::IgnoringDiagConsumer diagnostics;
+  Frontend::run(frontend.invocationFor(request.unit), action, diagnostics);
+  return action.paths;
+}
+
 std::string answer(const Format& request, Frontend& /*frontend*/) {
   const std::string& text = request.file.text;
   clang::format::FormatStyle style = clang::format::getLLVMStyle();

@@ -33,6 +33,7 @@ class Frontend {
 
 bool answer(const Precompile& request, Frontend& frontend);
 Tree answer(const Parse& request, Frontend& frontend);
+std::vector<std::string> answer(const Includes& request, Frontend& frontend);
 std::string answer(const Format& request, Frontend& frontend);
 
 }  // namespace gpu_reduce::cxx

@@ -26,9 +26,9 @@ constexpr Service serviceFor() {
 }
 
 constexpr Service kServices[] = {
-    serviceFor<CompileHost>(), serviceFor<Format>(), serviceFor<LowerCuda>(),
-    serviceFor<LowerIr>(),     serviceFor<Parse>(),  serviceFor<Precompile>(),
-    serviceFor<Slice>(),
+    serviceFor<CompileHost>(), serviceFor<Includes>(), serviceFor<Format>(),
+    serviceFor<LowerCuda>(),   serviceFor<LowerIr>(),  serviceFor<Parse>(),
+    serviceFor<Precompile>(),  serviceFor<Slice>(),
 };
 
 /// The last byte says whether the rest is a reply or the message of an error.

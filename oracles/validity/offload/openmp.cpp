@@ -99,6 +99,11 @@ void suspectThreads(const Source& source, const Outline& outline, Diagnosis& dia
     const Position at{source.path, directive.line};
     if (const std::string word = unknownWordOfOpenMp(directive); !word.empty())
       diagnosis.suspect(kUncheckedThreads, at, fmt::format("nothing checks `{}`", word), word);
+    if (source.is(Lang::Fortran) && directive.has("depend") && directive.includes("target") &&
+        startsThreads(directive))
+      diagnosis.suspect(kUncheckedThreads, at,
+                        "nothing checks `depend` on a combined `target`, which gfortran 12 drops",
+                        "depend");
     if (!directive.isEnd && startsThreads(directive) && !directive.isLoop() &&
         isRedundant(directive, outline))
       diagnosis.suspect("redundant-threads", at,

@@ -55,7 +55,11 @@ ENTRY void GOACC_parallel_keyed(int flags, void (*region)(void*), size_t count, 
 ENTRY void GOACC_data_start(int flags, size_t count, void** addresses, size_t* sizes,
                             unsigned short* kinds) {
   const Maps maps{isOnHost(flags) ? 0 : count, addresses, sizes, kinds};
-  device().beginData({CALLER, maps.transfers(Purpose::Map)});
+  std::vector<Transfer> transfers = maps.transfers(Purpose::Map);
+  // For a `deviceptr` here, GCC passes where the pointer is, and not what it holds.
+  std::erase_if(transfers,
+                [](const Transfer& any) { return any.kind == Transfer::Kind::DeviceAddress; });
+  device().beginData({CALLER, transfers});
   maps.giveDeviceAddresses(CALLER);
 }
 
