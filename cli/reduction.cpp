@@ -379,6 +379,8 @@ bool Reduction::slice(bool unrolls, bool onlyOfLibrary) {
       !KeptRegions(best_).empty() || judge_->latest().verdict != Verdict::Mismatch ||
       best_.setup->good.expected || best_.setup->bad.expected)
     return false;
+  if (onlyOfLibrary && !mayHaveLibrary(best_))
+    return false;
   std::string reason = "the bug does not show in it";
   try {
     const KernelSlice found = sliceOf(best_, unrolls, settings_.interrupt);

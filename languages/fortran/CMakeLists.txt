@@ -4,8 +4,10 @@ add_library(fortran STATIC ${sources})
 join_by_folder(fortran)
 target_link_libraries(fortran PUBLIC support)
 
+# conda-forge has only the shared libraries.
 foreach(part Parser Support)
-  find_library(FLANG_${part} libFortran${part}.a PATHS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH REQUIRED)
+  find_library(FLANG_${part} NAMES libFortran${part}.a Fortran${part} PATHS ${LLVM_LIBRARY_DIRS}
+               NO_DEFAULT_PATH REQUIRED)
   list(APPEND flang_libraries ${FLANG_${part}})
 endforeach()
 llvm_map_components_to_libnames(llvm_libraries FrontendOpenACC FrontendOpenMP)

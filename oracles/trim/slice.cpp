@@ -1,6 +1,7 @@
 #include "oracles/trim/slice.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <re2/re2.h>
 
 #include "languages/cxx/clang.h"
@@ -76,6 +77,12 @@ KernelSlice sliceOf(const Case& kernel, bool unrolls, const std::stop_token& sto
   Source source = kernel.sources[0];
   source.text = Blob(clang->ask(cxx::Format{{source.path, sliced.text}}, stop));
   return {{{source}, launchOf(sliced, subject.launch), kernel.setup}, sliced.hasLibraryCode};
+}
+
+bool mayHaveLibrary(const Case& kernel) {
+  const Source& source = kernel.sources[0];
+  return llvm::StringRef(source.text.view()).contains("include") ||
+         !source.flags.valueOf("--include=").empty();
 }
 
 bool hasStructure(const Case& kernel) {

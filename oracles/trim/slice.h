@@ -21,4 +21,7 @@ KernelSlice sliceOf(const Case& kernel, bool unrolls, const std::stop_token& sto
 /// Whether a kernel in CUDA has what a slice dissolves: types, templates, calls, loops or arrays.
 bool hasStructure(const Case& kernel);
 
+/// Whether it includes any header, which is quicker to tell than a slice is to make.
+bool mayHaveLibrary(const Case& kernel);
+
 }  // namespace gpu_reduce

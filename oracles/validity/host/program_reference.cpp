@@ -116,17 +116,13 @@ void ProgramReference::examineKernels(const Case& candidate, const std::stop_tok
 
 void ProgramReference::interpretKernels(const Case& candidate, const Execution& execution,
                                         CheckedRun& result, const std::stop_token& stop) {
-  bool mayHoldHeap = false;
+  LostHeap heap;
   const auto interpret = [&](const Case& launch) {
     const Reference reference(subjectOf(launch, builder_, stop),
                               stepLimit_ - std::min(stepLimit_, result.steps), stop);
     const ptx::Execution& run = reference.execution();
     result.steps += run.steps;
-    if (mayHoldHeap && (run.diagnosis.rule == "out-of-bounds" || run.diagnosis.rule == "bad-free"))
-      throw Error("a kernel may use what an earlier one has allocated, which is not kept");
-    mayHoldHeap |=
-        reference.subject().module && std::ranges::count(reference.subject().module->functions,
-                                                         "malloc", &ptx::Function::name) > 0;
+    heap.note(reference.subject().module.get(), run.diagnosis.rule);
     if (reference.undefined())
       result.finding = {run.diagnosis.rule, run.diagnosis.message, run.diagnosis.line};
     if (!reference.known() || !reference.outcome().finished())

@@ -30,10 +30,13 @@ class CudaUnits final : public DeviceCode {
 
   Outcome launch(const std::string& unit, Launch launch) override {
     const Case& sources = units_.at(unit).sources;
-    return launcher_({sources.sources, std::move(launch), sources.setup});
+    Outcome outcome = launcher_({sources.sources, std::move(launch), sources.setup});
+    heap_.note(&moduleOf(unit), outcome.cause);
+    return outcome;
   }
 
  private:
+  LostHeap heap_;
   struct Unit {
     Case sources;
     std::shared_ptr<const CheckedBuild> build;
@@ -44,6 +47,12 @@ class CudaUnits final : public DeviceCode {
 };
 
 }  // namespace
+
+void LostHeap::note(const ptx::Module* code, std::string_view rule) {
+  if (mayHoldData_ && (rule == "out-of-bounds" || rule == "bad-free"))
+    throw Error("a kernel may use what an earlier one has allocated, which is not kept");
+  mayHoldData_ |= code && std::ranges::count(code->functions, "malloc", &ptx::Function::name) > 0;
+}
 
 std::vector<Case> cudaUnitsOf(const Case& program) {
   std::vector<Case> units;

@@ -21,4 +21,14 @@ std::vector<Case> cudaUnitsOf(const Case& program);
 StandInRun runWithStandIn(const Case& program, Execution execution, CheckedBuilder& builder,
                           const Launcher& launcher, const std::stop_token& stop);
 
+/// The device's heap does not last from one launch to the next, as it would on a GPU.
+class LostHeap {
+ public:
+  /// For each launch, with the rule that it broke, if any. Throws an Error if that may be why.
+  void note(const ptx::Module* code, std::string_view rule);
+
+ private:
+  bool mayHoldData_ = false;
+};
+
 }  // namespace gpu_reduce

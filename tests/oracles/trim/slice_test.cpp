@@ -117,6 +117,16 @@ __global__ void k(int* in, int* out) {
   EXPECT_THAT(text, Not(HasSubstr("struct")));
 }
 
+TEST_F(Slices, TypeAPointerThroughWhichOnlyAConstantIsStored) {
+  EXPECT_THAT(textOfSlice(R"(
+__global__ void k(int* in, int* out) {
+  int local[4] = {};
+  local[in[threadIdx.x] & 3] = 7;
+  out[threadIdx.x] = local[threadIdx.x];
+})"),
+              HasSubstr("= 7"));
+}
+
 TEST_F(Slices, KeepSharedMemoryTablesAndAssembly) {
   EXPECT_THAT(textOfSlice(R"(
 __attribute__((constant)) float table[4] = {0.5f, -2, 3e9f};

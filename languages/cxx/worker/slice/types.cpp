@@ -16,12 +16,13 @@ using llvm::Instruction;
 using llvm::isa;
 
 bool hasSignedUser(const llvm::Value& value) {
-  return llvm::any_of(value.users(), [](const llvm::User* user) {
-    const auto* comparison = dyn_cast<llvm::ICmpInst>(user);
-    const auto* arithmetic = dyn_cast<llvm::OverflowingBinaryOperator>(user);
-    return isa<llvm::SExtInst, llvm::SIToFPInst, llvm::AShrOperator>(user) ||
-           (comparison && comparison->isSigned()) || (arithmetic && arithmetic->hasNoSignedWrap());
-  });
+  return value.hasUseList() && llvm::any_of(value.users(), [](const llvm::User* user) {
+           const auto* comparison = dyn_cast<llvm::ICmpInst>(user);
+           const auto* arithmetic = dyn_cast<llvm::OverflowingBinaryOperator>(user);
+           return isa<llvm::SExtInst, llvm::SIToFPInst, llvm::AShrOperator>(user) ||
+                  (comparison && comparison->isSigned()) ||
+                  (arithmetic && arithmetic->hasNoSignedWrap());
+         });
 }
 
 /// Nothing unless it is a variable of a known size.
@@ -190,7 +191,7 @@ CType Types::inferPointer(const llvm::Value& value) {
 std::optional<CType> Types::accessedThrough(const llvm::Value& pointer) const {
   llvm::SmallSetVector<const llvm::Value*, 16> pointers;
   pointers.insert(&pointer);
-  for (size_t next = 0; next < pointers.size(); ++next) {
+  for (size_t next = 0; next < pointers.size() && pointer.hasUseList(); ++next) {
     for (const llvm::User* user : pointers[next]->users()) {
       if (llvm::getLoadStorePointerOperand(user) == pointers[next]) {
         const auto* store = dyn_cast<llvm::StoreInst>(user);
