@@ -39,6 +39,21 @@ function(add_folder name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+# add_guest(NAME SHARED|MODULE SOURCE...): a library that is loaded into the user's processes. It needs
+# only the C library, since their C++ library may be older than ours.
+function(add_guest name kind)
+  add_library(${name} ${kind} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  set_target_properties(${name} PROPERTIES
+    NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/gpu-reduce)
+  if(kind STREQUAL MODULE)
+    set_target_properties(${name} PROPERTIES PREFIX "")
+  endif()
+  install(TARGETS ${name} LIBRARY DESTINATION libexec/gpu-reduce)
+endfunction()
+
 # add_worker(NAME MAIN LIBRARY...): a program that gpu-reduce starts. See workerProgram().
 function(add_worker name main)
   add_executable(${name} ${main})

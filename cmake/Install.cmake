@@ -20,12 +20,19 @@ add_printed(bash-completion/completions/gpu-reduce gpu-reduce completion bash)
 add_printed(zsh/vendor-completions/_gpu-reduce gpu-reduce completion zsh)
 add_printed(fish/vendor_completions.d/gpu-reduce.fish gpu-reduce completion fish)
 
-install(RUNTIME_DEPENDENCY_SET bundled
-        DESTINATION lib/gpu-reduce COMPONENT libraries
-        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+# A build from conda-forge brings its C++ library along.
+if(DEFINED ENV{CONDA_BUILD_SYSROOT})
+  set(of_system "c|m|dl|rt|pthread")
+  set(licences Conda)
+else()
+  set(of_system "c|m|dl|rt|pthread|gcc_s|stdc\\+\\+")
+  set(licences Debian)
+endif()
+install(RUNTIME_DEPENDENCY_SET bundled DESTINATION lib/gpu-reduce COMPONENT libraries
+        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(${of_system})\\.so")
 
-install(SCRIPT packaging/Licences.cmake ALL_COMPONENTS)
-install(CODE "install_licences(llvm-${LLVM_VERSION_MAJOR}-dev nlohmann-json3-dev)")
+install(SCRIPT packaging/${licences}Licences.cmake ALL_COMPONENTS)
+install(CODE "install_licences_of_headers(${LLVM_VERSION_MAJOR})")
 install(CODE "install_licences_of_libraries()" COMPONENT libraries)
 
 set(CPACK_GENERATOR DEB TGZ)

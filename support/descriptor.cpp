@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "support/error.h"
+#include "support/files.h"
 
 namespace gpu_reduce {
 
@@ -20,6 +21,16 @@ Pipe::Pipe() {
     throw Error("cannot make a pipe: {}; try fewer jobs", strerror(errno));
   reader = Descriptor(ends[0]);
   writer = Descriptor(ends[1]);
+}
+
+void closeFrom(int first) {
+  std::vector<int> numbers;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd", absent))
+    numbers.push_back(std::stoi(entry.path().filename()));
+  for (const int number : numbers)
+    if (number >= first)
+      close(number);
 }
 
 }  // namespace gpu_reduce

@@ -27,4 +27,8 @@ struct Pipe {
   Descriptor reader, writer;
 };
 
+/// Closes all of this process's descriptors from that number on. glibc has closefrom only
+/// from 2.34.
+void closeFrom(int first);
+
 }  // namespace gpu_reduce

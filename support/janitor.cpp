@@ -9,6 +9,7 @@
 #include <random>
 #include <thread>
 
+#include "support/descriptor.h"
 #include "support/files.h"
 #include "support/process_table.h"
 
@@ -53,7 +54,7 @@ void removeFoldersOf(const std::string& run) {
   prctl(PR_SET_NAME, "reduce-janitor");
   std::signal(SIGTERM, SIG_IGN);
   dup2(lifeline, STDIN_FILENO);
-  closefrom(STDOUT_FILENO);
+  closeFrom(STDOUT_FILENO);
   if (char dismissal = 0; read(STDIN_FILENO, &dismissal, 1) == 0) {
     endProcessesOf(run);
     removeFoldersOf(run);

@@ -1,10 +1,8 @@
 #include "support/process.h"
 
 #include <fcntl.h>
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/Program.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,6 +75,27 @@ class Watchdog {
   Clock::time_point nextLook_ = Clock::now() + kInterval;
 };
 
+/// With all signals blocked. If the program cannot be started, its errno is written to `failure`.
+pid_t spawn(char* const* words, char* const* variables, const char* folder, Streams streams,
+            int failure) {
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): a fork would copy the page tables of a large case.
+  if (const pid_t child = vfork(); child != 0)
+    return child;
+  setpgid(0, 0);
+  for (int number = 1; number < NSIG; ++number)
+    std::signal(number, SIG_DFL);
+  const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (int target = 0; const int stream : {streams.input, streams.output, streams.errors})
+    dup2(stream < 0 ? nowhere : stream, target++);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  if (*folder == '\0' || chdir(folder) == 0)
+    execvpe(words[0], words, variables);
+  const int error = errno;
+  _exit(write(failure, &error, sizeof error) > 0 ? 127 : 126);
+}
+
 }  // namespace
 
 void prependPath(Command& command, const char* variable, const std::string& path) {
@@ -99,38 +118,23 @@ void preloadLibrary(Command& command, const char* name) {
               fmt::format("/proc/{}/fd/{}", getpid(), libraries.at(name).get()));
 }
 
+/// posix_spawn cannot change the folder before glibc 2.29.
 Child::Child(const Command& command, Streams streams) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const llvm::scope_exit release([&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  });
-
-  for (int target = 0; const int stream : {streams.input, streams.output, streams.errors}) {
-    if (stream < 0)
-      posix_spawn_file_actions_addopen(&actions, target++, "/dev/null", O_RDWR, 0);
-    else
-      posix_spawn_file_actions_adddup2(&actions, stream, target++);
-  }
-  if (!command.folder.empty())
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-
-  sigset_t none, all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
   const std::vector<std::string> environment = environmentWith(command.environment);
-  if (const int error =
-          posix_spawnp(&pid_, command.words.at(0).c_str(), &actions, &attributes,
-                       pointersTo(command.words).data(), pointersTo(environment).data()))
-    throw Error("cannot run '{}': {}", command.words[0], strerror(error));
+  const auto words = pointersTo(command.words), variables = pointersTo(environment);
+  Pipe failure;
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pid_ =
+      spawn(words.data(), variables.data(), command.folder.c_str(), streams, failure.writer.get());
+  int error = pid_ < 0 ? errno : 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  failure.writer = Descriptor();
+  if (pid_ > 0 && read(failure.reader.get(), &error, sizeof error) > 0)
+    waitpid(std::exchange(pid_, 0), nullptr, 0);
+  if (error != 0)
+    throw Error("cannot run '{}': {}", command.words.at(0), strerror(error));
 }
 
 void Child::kill(int signal) const {

@@ -250,6 +250,18 @@ void* openCupti() {
   return path ? dlopen(path, RTLD_LAZY) : nullptr;
 }
 
+void remarkOnOldDriver(const Recorder& recorder) {
+  const Driver& driver = recorder.driver;
+  for (const auto& [exists, cost] :
+       {std::pair(driver.functionName.exists(),
+                  "12.3, so the launches of CUDA graphs are not seen"),
+        {driver.functionParameter.exists(), "12.4, so only kernels with PTX can be recorded"},
+        {driver.cuKernelGetLibrary.exists(),
+         "12.5, so kernels that are launched by a CUkernel cannot be recorded"}})
+    if (!exists)
+      recorder.remark(std::string("the driver is older than CUDA ") + cost);
+}
+
 /// Returns what went wrong, if anything did.
 std::string_view subscribe(Recorder& recorder) {
   void* cupti = openCupti();
@@ -280,5 +292,7 @@ extern "C" int InitializeInjection() {
   auto* recorder = new Recorder{socket};
   if (const std::string_view failure = subscribe(*recorder); !failure.empty())
     Connection(socket).send(pack(Announcement{Announcement::Kind::Failure}, failure));
+  else
+    remarkOnOldDriver(*recorder);
   return 1;
 }

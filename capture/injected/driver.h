@@ -13,6 +13,8 @@ class EntryPoint {
   EntryPoint(void* library, const char* name)
       : function_(reinterpret_cast<Function*>(dlsym(library, name))) {}
 
+  bool exists() const { return function_ != nullptr; }
+
   /// Whether it succeeds.
   template <typename... Arguments>
   bool operator()(Arguments... arguments) const {
@@ -46,7 +48,6 @@ struct Driver {
   GPU_REDUCE_ENTRY(cuGraphNodeFindInClone);
   GPU_REDUCE_ENTRY(cuGraphNodeGetType);
   GPU_REDUCE_ENTRY(cuGraphNodeSetEnabled);
-  GPU_REDUCE_ENTRY(cuKernelGetLibrary);
   GPU_REDUCE_ENTRY(cuLibraryGetGlobal);
   GPU_REDUCE_ENTRY(cuLibraryGetModule);
   GPU_REDUCE_ENTRY(cuMemGetAddressRange_v2);
@@ -64,6 +65,7 @@ struct Driver {
       kernelName{library, "cuKernelGetName"};
   EntryPoint<GetParameter> functionParameter{library, "cuFuncGetParamInfo"},
       kernelParameter{library, "cuKernelGetParamInfo"};
+  EntryPoint<CUresult(CUlibrary*, CUkernel)> cuKernelGetLibrary{library, "cuKernelGetLibrary"};
   EntryPoint<CUresult(CUgraphNode, CUgraphNode*, size_t*)> nodeDependencies{
       library, "cuGraphNodeGetDependencies"};
 };

@@ -11,6 +11,7 @@
 
 #include <cstring>
 
+#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/janitor.h"
 
@@ -64,7 +65,7 @@ void startDetached(const Command& server, const Descriptor& input) {
     dup2(nowhere.get(), STDOUT_FILENO);
     dup2(nowhere.get(), STDERR_FILENO);
     unsetenv(kRunVariable);        // It outlives a client that is killed.
-    closefrom(STDERR_FILENO + 1);  // A reducer waits until its pipes close.
+    closeFrom(STDERR_FILENO + 1);  // A reducer waits until its pipes close.
     execvp(words[0], words.data());
   }
   _exit(0);

@@ -65,8 +65,7 @@ std::optional<std::string> crashSignature(const Finished& compiler) {
     const llvm::StringRef trimmed = llvm::StringRef(compiler.errors).rtrim();
     line = trimmed.substr(trimmed.rfind('\n') + 1);
   }
-  return fmt::format("{}{}{}", sigdescr_np(signal), line.empty() ? "" : ": ",
-                     withoutAccidents(line));
+  return fmt::format("{}{}{}", strsignal(signal), line.empty() ? "" : ": ", withoutAccidents(line));
 }
 
 }  // namespace gpu_reduce

@@ -26,7 +26,7 @@ bool takeIncludes(std::string& source, std::string& includes) {
 
 Finished runIn(const fs::path& folder, Command command, const Words& more, Seconds timeLimit,
                const std::stop_token& stop) {
-  command.folder = folder;
+  command.folder = command.environment["TMPDIR"] = folder;
   llvm::append_range(command.words, more);
   return runToEnd(command, timeLimit, stop);
 }

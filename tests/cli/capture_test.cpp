@@ -35,7 +35,8 @@ TEST_F(Capture, ListsTheLaunchesApartFromTheOutputOfTheApplication) {
   const Finished finished = capture({"--list"}, {"copy.ptx", "opaque.cubin"});
   EXPECT_EQ(finished.exit.code, 0);
   EXPECT_THAT(finished.output, ContainsRegex("1 +1,1,1 +64,1,1 +0 +yes +k\n +2 .* no +k\n$"));
-  EXPECT_EQ(finished.errors, "finished\n");
+  EXPECT_THAT(finished.errors, HasSubstr("finished\n"));
+  EXPECT_THAT(finished.errors, HasSubstr("older than CUDA 12.4, so only kernels with PTX"));
 }
 
 TEST_F(Capture, RecordsTheChosenLaunchAndEndsTheApplication) {

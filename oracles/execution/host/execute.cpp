@@ -146,7 +146,7 @@ Outcome execute(const Execution& execution, const std::stop_token& stop) {
     outcome.cause = "it runs far too long";
   } else if (finished.exit.signal != 0) {
     outcome.ending = Outcome::Ending::Faulted;
-    outcome.cause = sigdescr_np(finished.exit.signal);
+    outcome.cause = strsignal(finished.exit.signal);
   }
   return outcome;
 }

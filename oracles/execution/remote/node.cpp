@@ -53,7 +53,7 @@ Work Node::prepare(Job job) {
   if (job.kind == Job::Kind::Program)
     return [=, this](const auto& stop) {
       const Outcome outcome = pool_.execute(wire::decoded<Execution>(body), stop);
-      if (outcome.cause == sigdescr_np(SIGTERM) || outcome.cause == sigdescr_np(SIGKILL))
+      if (outcome.cause == strsignal(SIGTERM) || outcome.cause == strsignal(SIGKILL))
         outwaitPreemption();
       return wire::encoded(outcome);
     };

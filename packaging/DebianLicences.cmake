@@ -12,6 +12,11 @@ function(install_licences)
   endforeach()
 endfunction()
 
+# Those of the code that is compiled in.
+function(install_licences_of_headers llvm)
+  install_licences(llvm-${llvm}-dev nlohmann-json3-dev)
+endfunction()
+
 # Those of the libraries that were really bundled.
 function(install_licences_of_libraries)
   file(GLOB libraries "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/gpu-reduce/*.so*")
