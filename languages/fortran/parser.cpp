@@ -27,11 +27,14 @@ bool isCudaFortran(llvm::StringRef text) {
                       [&](const char* mark) { return text.contains_insensitive(mark); });
 }
 
+/// The good side of such a program is often built without OpenMP.
+bool offloadsWithOpenMp(llvm::StringRef text) { return text.contains_insensitive("$omp target"); }
+
 /// `copy` stands for `base`, and holds the sources as they are now.
 Request requestFor(const Source& file, const fs::path& copy, const fs::path& base) {
   Request request{.path = copy / file.path,
                   .isFixedForm = file.isFixedForm(),
-                  .hasOpenMp = file.flags.has("-fopenmp"),
+                  .hasOpenMp = file.flags.has("-fopenmp") || offloadsWithOpenMp(file.text.view()),
                   .isCuda = isCudaFortran(file.text.view()),
                   .includeFolders = {base / fs::path(file.path).parent_path()}};
   for (llvm::StringRef flag : file.flags.words) {
@@ -45,7 +48,7 @@ Request requestFor(const Source& file, const fs::path& copy, const fs::path& bas
   }
   if (file.flags.has("-fopenacc"))
     request.macros.emplace_back("_OPENACC=201711");
-  if (request.hasOpenMp)
+  if (file.flags.has("-fopenmp"))
     request.macros.emplace_back("_OPENMP=201511");
   if (!file.flags.compiler.empty())
     request.macros.emplace_back("__GFORTRAN__");

@@ -17,8 +17,10 @@ using namespace std::chrono_literals;
 using Reach = CheckedRun::Reach;
 
 /// One thread keeps a race from looking like noise. The simulated device looks for those.
-const Environment kOnHost = {
-    {"ACC_DEVICE_TYPE", "host"}, {"OMP_TARGET_OFFLOAD", "disabled"}, {"OMP_NUM_THREADS", "1"}};
+const Environment kOnHost = {{"ACC_DEVICE_TYPE", "host"},
+                             {"OMP_TARGET_OFFLOAD", "disabled"},
+                             {"OMP_NUM_THREADS", "1"},
+                             {conditions::kUndeferred, "1"}};
 
 Execution onHost(const Case& program, const HostBuild& build, Conditions conditions,
                  Seconds timeLimit) {

@@ -260,6 +260,11 @@ void diagnose(const Simulation& simulation, const MarkedProgram& marked,
     return directive && directive->name != "atomic";
   };
   for (const Observation& seen : simulation.observations) {
+    // GCC reads the indices of a `simd` back as soon as it has started the region.
+    if (const Directive* directive = directiveAt(seen.at, marked.program, outlines);
+        seen.event.kind == Kind::Unordered && directive && directive->includes("simd") &&
+        directive == directiveAt(seen.earlier, marked.program, outlines))
+      continue;
     const Kind kind = seen.event.kind;
     if (kind == Kind::Dropped || kind == Kind::Unset ||
         (kind == Kind::Overtaken && isByDirective(seen.at)) ||

@@ -152,6 +152,8 @@ class Marker {
         outer - outline_.loops.data() + depthOf(directive) > outline_.loops.size())
       return;
     const Outline::Loop& inner = outer[depthOf(directive) - 1];
+    if (!holds(outer->range, inner.range.begin))
+      return;
     const std::string number = std::to_string(marked_.loops.size());
     const bool isOfThreads =
         directive.isOpenMp() && directive.name != "simd" && directive.name != "target simd";

@@ -91,6 +91,8 @@ void suspectThreads(const Source& source, const Outline& outline, Diagnosis& dia
   static const RE2 routine(
       R"((?i)\b(omp_(?:get_(?:thread_num|team_num|num_threads|num_teams|team_size|ancestor_thread_num)|set_(?:nest_)?lock|in_parallel|get_(?:active_)?level))\b)",
       RE2::Latin1);
+  const bool hasChain = llvm::count_if(outline.directives,
+                                       [](const Directive& any) { return any.has("depend"); }) > 1;
   bool hasOpenMp = false;
   for (const Directive& directive : outline.directives) {
     if (!directive.isOpenMp())
@@ -99,8 +101,8 @@ void suspectThreads(const Source& source, const Outline& outline, Diagnosis& dia
     const Position at{source.path, directive.line};
     if (const std::string word = unknownWordOfOpenMp(directive); !word.empty())
       diagnosis.suspect(kUncheckedThreads, at, fmt::format("nothing checks `{}`", word), word);
-    if (source.is(Lang::Fortran) && directive.has("depend") && directive.includes("target") &&
-        startsThreads(directive))
+    if (hasChain && source.is(Lang::Fortran) && directive.has("depend") &&
+        directive.includes("target") && startsThreads(directive))
       diagnosis.suspect(kUncheckedThreads, at,
                         "nothing checks `depend` on a combined `target`, which gfortran 12 drops",
                         "depend");
