@@ -57,7 +57,7 @@ TEST(Comparer, DecidesAsTheJudgeDoes) {
                                     {"0x1f", "0x20", "deadbeef", "1.5-100", "1.5e-100"},
                                     {"\n", " \n", "\nskip it\n", "\r\n"},
                                     {" x=", "'$(x)\\", "\xe9"}};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   unsigned agreed = 0;
   constexpr unsigned kRounds = 80;
   for (unsigned round = 0; round < kRounds; ++round) {

@@ -194,8 +194,8 @@ int cuModuleGetFunction(const void** kernel, Module* module, const char* name) {
 int cuModuleGetGlobal_v2(char** address, size_t* size, Module* module, const char* name) {
   const Access access = device();
   const auto variable = module->variables.find(name);
-  *address = variable == module->variables.end() ? 0 : access->addressOf(*variable->second);
-  if (*address == 0)
+  *address = variable == module->variables.end() ? nullptr : access->addressOf(*variable->second);
+  if (!*address)
     return kNotFound;
   return answer(size, access->find(variable->second->address)->second.size);
 }
