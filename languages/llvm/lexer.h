@@ -26,6 +26,7 @@ struct Token {
 
   bool is(Kind other) const { return kind == other; }
   bool is(std::string_view spelling) const { return text == spelling; }
+  bool isMangled() const { return text.starts_with("@_Z"); }
 };
 
 /// A run of tokens in which the brackets are balanced.

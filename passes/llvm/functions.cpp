@@ -19,17 +19,47 @@ std::map<std::string_view, size_t> countGlobals(const Module& module) {
   return counts;
 }
 
+/// Whether the word lets a definition go when nothing in its module refers to it.
+bool isDiscardableLinkage(const Token& token) {
+  return token.is("internal") || token.is("private") || token.is("linkonce") ||
+         token.is("linkonce_odr") || token.is("available_externally");
+}
+
 /// Whether the entity means something even if nothing in the module refers to it.
 bool isRoot(const Entity& entity) {
   if (entity.name.starts_with('!'))
     return entity.name.find_first_not_of("!0123456789") != std::string_view::npos;
   if (!entity.name.starts_with('@'))
     return entity.name.empty();
-  constexpr std::string_view kDiscardable[] = {"declare", "external",     "internal",
-                                               "private", "linkonce_odr", "available_externally"};
   const Tokens start = entity.tokens.first(std::min<size_t>(3, entity.tokens.size()));
   return contains(entity.tokens, "ptx_kernel") ||
-         std::ranges::none_of(kDiscardable, [&](auto word) { return contains(start, word); });
+         !(contains(start, "declare") || contains(start, "external") ||
+           std::ranges::any_of(start, isDiscardableLinkage));
+}
+
+/// The definition without its body, and without what only a definition may have.
+std::string declarationOf(const Function& function) {
+  const Token& first = function.header[1];
+  const bool hasLinkage = isDiscardableLinkage(first) || first.is("weak") || first.is("weak_odr");
+  const std::string_view start = function.header[hasLinkage ? 2 : 1].text;
+  return fmt::format("declare {})", through(start, function.parameterText));
+}
+
+/// Keeps the functions from `begin` to `end`, with or without callers, and only declares the rest.
+Edit keepOnly(const Subject& subject, size_t begin, size_t end) {
+  std::map<std::string_view, const Entity*> entities;
+  for (const Entity& entity : subject.module.entities)
+    entities[entity.name] = &entity;
+  Edit edit;
+  for (size_t i = 0; i < subject.module.functions.size(); ++i) {
+    const Function& function = subject.module.functions[i];
+    if (i < begin || i >= end)
+      edit.patches.push_back(
+          subject.replace(textOf(entities.at(function.name)->tokens), declarationOf(function)));
+    else if (isDiscardableLinkage(function.header[1]))
+      edit.patches.push_back(subject.remove(function.header[1].text));
+  }
+  return edit;
 }
 
 std::vector<const Instruction*> callsOf(const Module& module, const Function& callee) {
@@ -82,6 +112,38 @@ std::optional<Edit> inlineCall(const Subject& subject, const Function& caller,
 }
 
 }  // namespace
+
+/// Bisects a module that is not run: a back end mostly fails on one function, whoever calls it.
+std::vector<Edit> isolateFunctions(const Subject& subject) {
+  const size_t count = subject.module.functions.size();
+  if (subject.kernel || count < 2)
+    return {};
+  return {keepOnly(subject, 0, count / 2), keepOnly(subject, count / 2, count)};
+}
+
+/// Gives short names to the functions that the module defines under mangled ones.
+std::vector<Edit> shortenSymbols(const Subject& subject) {
+  const std::map<std::string_view, size_t> taken = countGlobals(subject.module);
+  std::map<std::string_view, std::vector<std::string_view>> spellings;
+  for (const Token& token : subject.module.lexed.tokens)
+    if (token.isMangled())
+      spellings[token.text].push_back(token.text);
+
+  std::vector<Edit> edits;
+  unsigned number = 0;
+  for (const Function& function : subject.module.functions) {
+    if (&function == subject.kernel || !spellings.contains(function.name))
+      continue;
+    std::string name;
+    do
+      name = fmt::format("@f{}", ++number);
+    while (taken.contains(name));
+    Edit& edit = edits.emplace_back();
+    for (const std::string_view spelling : spellings[function.name])
+      edit.patches.push_back(subject.replace(spelling, name));
+  }
+  return edits;
+}
 
 /// Removes functions and variables that nothing refers to, whatever their linkage.
 std::vector<Edit> removeGlobals(const Subject& subject) {

@@ -31,7 +31,7 @@ uint64_t detailOf(const Token& token) {
   constexpr uint64_t kToken = 32;
   if (token.is(Token::Kind::Local))
     return std::isdigit(static_cast<unsigned char>(token.text[1])) ? 5 * kToken : 2 * kToken;
-  if (token.is("undef") || token.is("poison"))
+  if (token.is("undef") || token.is("poison") || token.isMangled())
     return 2 * kToken;
   return kToken + (token.is(Token::Kind::Number) ? token.text.size() : 0);
 }

@@ -148,6 +148,28 @@ TEST(IrPasses, RemoveAttributesButNotWhatRestrainsACompiler) {
             "define void @f(ptr %p) convergent {\n  store volatile i8 1, ptr %p\n  ret void\n}\n");
 }
 
+TEST(IrPasses, IsolateAFunctionThatOnlyItsCallerKeptAlive) {
+  const Case original = caseOf(R"(define weak_odr i8 @outer(i8 %a) #0 {
+  %r = call i8 @inner(i8 %a)
+  ret i8 %r
+}
+define linkonce_odr dso_local i8 @inner(i8 noundef %a) {
+  ret i8 %a
+}
+)");
+  EXPECT_THAT(candidates(isolateFunctions, original),
+              ElementsAre(testing::EndsWith("}\ndeclare dso_local i8 @inner(i8 noundef %a)\n"),
+                          "define dso_local i8 @inner(i8 noundef %a) {\n  ret i8 %a\n}\n"));
+}
+
+TEST(IrPasses, ShortenAMangledNameToOneThatIsFree) {
+  const Case original = caseOf(
+      "@f1 = global ptr @_Z1gv\ndefine void @_Z1gv() {\n  call void @_Z1gv()\n  ret void\n}\n");
+  EXPECT_THAT(
+      candidates(shortenSymbols, original),
+      ElementsAre("@f1 = global ptr @f2\ndefine void @f2() {\n  call void @f2()\n  ret void\n}\n"));
+}
+
 TEST(IrPasses, ObserveAndCutChangeTheLaunch) {
   const std::string text = R"(define ptx_kernel void @k(i32* %buffer) {
   %a = load i32, i32* %buffer
