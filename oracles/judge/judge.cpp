@@ -488,12 +488,13 @@ void Judge::takeShortCuts(const Case& current, const std::stop_token& stop) {
     return examination &&
            experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/false);
   };
-  const ShortCuts best = apparatus_->harness->hasStandIn() && standard.symptom &&
-                                 standard.hasReference && (apparatus_->standIn || standard.onGpu) &&
-                                 works(ShortCuts::StandIn)
-                             ? ShortCuts::StandIn
-                         : hasShortCuts(current) && works(ShortCuts::Builds) ? ShortCuts::Builds
-                                                                             : ShortCuts::None;
+  const ShortCuts best =
+      apparatus_->harness->hasStandIn() && standard.symptom && standard.hasReference &&
+              (apparatus_->standIn || standard.onGpu) && works(ShortCuts::StandIn)
+          ? ShortCuts::StandIn
+      : hasShortCuts(current, apparatus_->runsNothing) && works(ShortCuts::Builds)
+          ? ShortCuts::Builds
+          : ShortCuts::None;
   const std::lock_guard lock(mutex_);
   standard_.attempt.shortCuts = best;
 }

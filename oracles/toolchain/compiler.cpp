@@ -249,6 +249,10 @@ Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildO
   for (Source& source : stage.sources)
     if (!source.kind->isHeader)
       source.path = harmless(source.path);
+  // LLVM takes longer to document a crash than to reach it, and only a message could ask for that.
+  if (options.shortCuts && candidate.setup->message.empty())
+    stage.variables.insert({{"LLVM_DISABLE_SYMBOLIZATION", "1"},
+                            {"CCC_OVERRIDE_OPTIONS", "#+-fno-crash-diagnostics"}});
 
   // The short cuts would not print what nvcc does.
   const bool cutsNvcc =
@@ -325,13 +329,16 @@ Build Compiler::build(const Case& candidate, const std::vector<Step>& steps,
   return run(stage, {}, stop);
 }
 
-bool hasShortCuts(const Case& candidate) {
+bool hasShortCuts(const Case& candidate, bool onlyCompiles) {
   const Words inputs = pathsOf(candidate.sources);
   const auto hasAny = [&](const Side& side) {
     if (isBuild(side))
       return side.watched && !side.watched->lines.empty();
     return llvm::any_of(side.compile, [&](const std::string& line) {
       const Words words = splitCommandLine(line);
+      if (const Family* family = familyOf(words[0]);
+          onlyCompiles && family && family->vendor == Vendor::Llvm)
+        return candidate.setup->message.empty();
       return candidate.launch || makesOnlyKernels(candidate, side)
                  ? isNvcc(words)
                  : !isGcc(words) && separately(stepFor(words, Goal::Program, inputs)).size() > 1;

@@ -46,7 +46,7 @@ struct BuildOptions {
   /// Runs the stages that may not be deterministic again, even if their result is known.
   bool fresh = false;
   /// In place of the user's exact commands, allows what nvcc.h and device_stages.h have, the lines
-  /// of a watched build, and any compiler's units one by one.
+  /// of a watched build, any compiler's units one by one, and crashes of LLVM without a backtrace.
   bool shortCuts = false;
 };
 
@@ -107,6 +107,6 @@ Hash inputOfBuild(const Case& candidate, const Side& side);
 bool buildsRepeatably(const Side& side);
 
 /// Whether BuildOptions::shortCuts can make a difference to either side.
-bool hasShortCuts(const Case& candidate);
+bool hasShortCuts(const Case& candidate, bool onlyCompiles);
 
 }  // namespace gpu_reduce

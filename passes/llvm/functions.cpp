@@ -72,6 +72,26 @@ std::vector<const Instruction*> callsOf(const Module& module, const Function& ca
   return calls;
 }
 
+/// One edit for each unused parameter.
+void addParameterRemovals(const Subject& subject, const Function& function,
+                          const std::vector<const Instruction*>& calls, std::vector<Edit>& edits) {
+  std::vector<Tokens> list;
+  list.reserve(function.parameters.size());
+  for (const Parameter& parameter : function.parameters)
+    list.push_back(parameter.tokens);
+
+  for (size_t i = 0; i < list.size(); ++i) {
+    const std::string_view name = function.parameters[i].name;
+    if (name.empty() || !function.usesOf(name).empty())
+      continue;
+    Edit& edit = edits.emplace_back(Edit{{subject.removeItem(list, i)}});
+    for (const Instruction* call : calls)
+      edit.patches.push_back(subject.removeItem(call->items, i));
+    if (&function == subject.kernel)
+      edit.arguments[i] = std::nullopt;
+  }
+}
+
 using Renaming = std::map<std::string_view, std::string>;
 
 std::string renamed(Tokens tokens, const Renaming& names) {
@@ -196,21 +216,27 @@ std::vector<Edit> removeParameters(const Subject& subject) {
     if (isKernel ? !subject.canChangeParameters()
                  : calls.empty() || calls.size() + 1 != counts[function.name])
       continue;
-    std::vector<Tokens> list;
-    list.reserve(function.parameters.size());
-    for (const Parameter& parameter : function.parameters)
-      list.push_back(parameter.tokens);
+    addParameterRemovals(subject, function, calls, edits);
+  }
+  return edits;
+}
 
-    for (size_t i = 0; i < list.size(); ++i) {
-      const std::string_view name = function.parameters[i].name;
-      if (name.empty() || !function.usesOf(name).empty())
-        continue;
-      Edit& edit = edits.emplace_back(Edit{{subject.removeItem(list, i)}});
-      for (const Instruction* call : calls)
-        edit.patches.push_back(subject.removeItem(call->items, i));
-      if (isKernel)
-        edit.arguments[i] = std::nullopt;
-    }
+/// Removes the result and the unused parameters of a function that nothing calls or launches.
+std::vector<Edit> trimSignatures(const Subject& subject) {
+  std::map<std::string_view, size_t> counts = countGlobals(subject.module);
+  std::vector<Edit> edits;
+  for (const Function& function : subject.module.functions) {
+    if (&function == subject.kernel || counts[function.name] != 1)
+      continue;
+    addParameterRemovals(subject, function, {}, edits);
+    const auto name = std::ranges::find(function.header, function.name, &Token::text);
+    const Tokens result(function.header.begin() + 1, name);
+    if (result.empty() || result.back().is("void"))
+      continue;
+    Edit& edit = edits.emplace_back(Edit{{subject.replace(textOf(result), "void")}});
+    for (const Block& block : function.blocks)
+      if (block.terminator().opcode == "ret")
+        edit.patches.push_back(subject.replace(block.terminator().text(), "ret void"));
   }
   return edits;
 }

@@ -162,6 +162,13 @@ define linkonce_odr dso_local i8 @inner(i8 noundef %a) {
                           "define dso_local i8 @inner(i8 noundef %a) {\n  ret i8 %a\n}\n"));
 }
 
+TEST(IrPasses, TrimTheSignatureOfAFunctionWithoutCallers) {
+  const Case original = caseOf("define noundef i8 @f(i8 %a, ptr %b) {\n  ret i8 %a\n}\n");
+  EXPECT_THAT(candidates(trimSignatures, original),
+              ElementsAre("define noundef i8 @f(i8 %a) {\n  ret i8 %a\n}\n",
+                          "define void @f(i8 %a, ptr %b) {\n  ret void\n}\n"));
+}
+
 TEST(IrPasses, ShortenAMangledNameToOneThatIsFree) {
   const Case original = caseOf(
       "@f1 = global ptr @_Z1gv\ndefine void @_Z1gv() {\n  call void @_Z1gv()\n  ret void\n}\n");
