@@ -21,7 +21,7 @@ Dataflow::Dataflow(const Function& function)
 
 void Dataflow::Walk::definitions(uint32_t reg, uint32_t before,
                                  llvm::function_ref<void(uint32_t)> found) {
-  const std::vector<uint32_t>& writers = dataflow_.writers(reg);
+  const std::span writers = dataflow_.writers(reg);
   if (writers.size() <= 1) {  // The rule in compilers' output, and it needs no walk.
     llvm::for_each(writers, found);
     return;

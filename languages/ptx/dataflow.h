@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <span>
 #include <vector>
 
 #include "languages/ptx/effects.h"
@@ -21,8 +22,8 @@ class Dataflow {
   const Effects& effects(uint32_t instruction) const { return effects_[instruction]; }
 
   /// All that may write, or read, the register, in order.
-  const std::vector<uint32_t>& writers(uint32_t reg) const { return writers_[reg]; }
-  const std::vector<uint32_t>& readers(uint32_t reg) const { return readers_[reg]; }
+  std::span<const uint32_t> writers(uint32_t reg) const { return writers_[reg]; }
+  std::span<const uint32_t> readers(uint32_t reg) const { return readers_[reg]; }
 
   /// The writers whose value the register may hold just before the instruction.
   std::vector<uint32_t> definitions(uint32_t reg, uint32_t before) const;
@@ -47,7 +48,7 @@ class Dataflow {
   const Function* function_;
   Flow flow_;
   std::vector<Effects> effects_;
-  std::vector<std::vector<uint32_t>> writers_, readers_;
+  std::vector<llvm::SmallVector<uint32_t, 4>> writers_, readers_;
 };
 
 }  // namespace gpu_reduce::ptx

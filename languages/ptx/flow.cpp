@@ -72,6 +72,7 @@ Flow::Flow(const Function& function) {
     blocks_[block].reachable = block == 0 || reachable[block];
   findPostDominators();
   findControllers();
+  findDistances();
 }
 
 void Flow::split(const Function& function) {
@@ -150,6 +151,19 @@ void Flow::findControllers() {
       for (; block != blocks_[branch].postDominator && block != exit();
            block = blocks_[block].postDominator)
         blocks_[block].controllers.push_back(branch);
+  }
+}
+
+void Flow::findDistances() {
+  blocks_.back().distance = 0;
+  std::vector<uint32_t> queue = {exit()};
+  for (size_t next = 0; next < queue.size(); ++next) {
+    const Block& block = blocks_[queue[next]];
+    for (const uint32_t previous : block.predecessors)
+      if (blocks_[previous].distance > block.distance + 1) {
+        blocks_[previous].distance = block.distance + 1;
+        queue.push_back(previous);
+      }
   }
 }
 

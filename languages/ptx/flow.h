@@ -16,6 +16,8 @@ struct Block {
   /// The first block that every path from this one must come to. For a block from which no path
   /// ends, the exit.
   uint32_t postDominator = 0;
+  /// The fewest edges that lead from here to the exit.
+  uint32_t distance = UINT32_MAX;
   /// The blocks whose last instruction decides whether this one runs.
   llvm::SmallVector<uint32_t, 2> controllers;
 };
@@ -40,6 +42,7 @@ class Flow {
   void link(const Function& function);
   void findPostDominators();
   void findControllers();
+  void findDistances();
 
   std::vector<Block> blocks_;
   std::vector<uint32_t> blockOf_;

@@ -51,7 +51,7 @@ std::vector<bool> findAddresses(const Dataflow& kernel, const Launch& launch) {
   while (!pending.empty()) {
     const auto [reg, block, begin] = pending.back();
     pending.pop_back();
-    const std::vector<uint32_t>&writers = kernel.writers(reg), &readers = kernel.readers(reg);
+    const std::span writers = kernel.writers(reg), readers = kernel.readers(reg);
     // With one writer, as most compilers have it, every reader sees the address.
     const bool alone = writers.size() == 1;
     const uint32_t end = alone ? found.size() : flow.blocks()[block].end;

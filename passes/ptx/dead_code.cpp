@@ -1,5 +1,4 @@
 // Removes the instructions that no effect depends on, and the jumps that lead nowhere new.
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "languages/ptx/slice.h"
@@ -63,18 +62,13 @@ llvm::DenseSet<uint32_t> pureCallsIn(const Program& program, const std::vector<L
   return calls;
 }
 
-/// What replaces a branch on which nothing depends: a jump to where its paths meet.
-Patch bypass(const Program& program, Line branch) {
+/// A branch or a return on which nothing depends goes the shorter way to the exit, always.
+Patch decide(const Program& program, Line branch) {
   const Flow& flow = branch.code.flow();
-  const uint32_t meeting = flow.blocks()[flow.blockOf(branch.index)].postDominator;
-  if (meeting == flow.exit())
-    return program.replace(branch->text, "ret;");
-  const std::vector<Label>& labels = branch.code.function().labels;
-  const auto label =
-      std::ranges::upper_bound(labels, flow.blocks()[meeting].begin, {}, &Label::instruction);
-  if (label == labels.begin() || std::prev(label)->instruction != flow.blocks()[meeting].begin)
+  const uint32_t block = flow.blockOf(branch.index);
+  if (flow.blocks()[block + 1].distance < flow.blocks()[block].distance)
     return program.remove(branch->text);
-  return program.replace(branch->text, fmt::format("bra {};", std::prev(label)->name));
+  return program.replace({branch->text.data(), branch->mnemonic.data()}, "");
 }
 
 }  // namespace
@@ -94,8 +88,7 @@ std::vector<Edit> removeDeadCode(const Program& program) {
       const bool steers = line->opcode == "bra" || line->opcode == "ret";
       if (live.contains(line.index) || (reachable && steers && !line->guard))
         continue;
-      const bool branches = reachable && line->opcode == "bra";
-      edits.push_back({{branches ? bypass(program, line) : program.remove(line->text)}});
+      edits.push_back({{reachable && steers ? decide(program, line) : program.remove(line->text)}});
     }
   }
   return edits;

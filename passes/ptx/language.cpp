@@ -14,9 +14,6 @@ constexpr Row<Program> kPasses[] = {
 #undef PASS
 };
 
-/// Each step of the clean-up makes work for the others, but not for long.
-constexpr int kMostSweeps = 12;
-
 uint64_t detailOf(const Instruction& instruction) {
   const std::vector<Type> types = instruction.types();
   const unsigned width = types.empty() ? 64 : std::clamp<unsigned>(types.back().bits, 8, 64);
@@ -51,28 +48,25 @@ std::vector<Pass> PtxLanguage::passes(const Case& current, const Trace& trace) c
   return all;
 }
 
+/// It parses once, and each step works on what the others have left of the syntax tree.
 Case PtxLanguage::cleanUp(const Case& candidate) const {
   const Trace none;
-  Case clean = candidate;
-  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-    const Program program(clean, none);
-    const auto keeps = [&](const Edit& edit) { return program.kept().touch(edit); };
-    std::vector<Edit> edits = removeDeadCode(program);
-    // Dead code may come to use labels that are unused now, so names wait until it is gone.
-    std::erase_if(edits, keeps);
-    if (edits.empty())
-      for (const auto step :
-           {removeIdleJumps, removeDebugInformation, removeUnusedNames, removeUnusedParameters})
-        std::ranges::move(step(program), std::back_inserter(edits));
-    std::erase_if(edits, keeps);
-    if (edits.empty())
-      break;
-    Edit all;
-    for (const Edit& edit : edits)
-      all += edit;
-    clean = apply(clean, all);
-  }
-  return clean;
+  Program program(candidate, none);
+  Edit all;
+  const auto take = [&](const auto step) {
+    Edit taken;
+    for (const Edit& edit : step(program))
+      if (!program.kept().touch(edit))
+        taken += edit;
+    all += taken;
+    return taken;
+  };
+  for (const auto step : {removeDeadCode, removeIdleJumps})
+    for (Edit deletions; !(deletions = take(step)).patches.empty();)
+      program.erase(deletions);
+  for (const auto step : {removeDebugInformation, removeUnusedNames, removeUnusedParameters})
+    take(step);
+  return apply(candidate, all);
 }
 
 Case PtxLanguage::tidy(const Case& result) const {

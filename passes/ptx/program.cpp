@@ -1,8 +1,10 @@
 #include "passes/ptx/program.h"
 
+#include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "languages/ptx/erase.h"
 #include "languages/ptx/parser.h"
 #include "languages/ptx/snippets.h"
 #include "passes/ptx/addresses.h"
@@ -44,6 +46,19 @@ Program::Program(const Case& current, const Trace& trace)
     if (function.isDefined)
       functions_.emplace_back(function);
   }
+}
+
+void Program::erase(const Edit& deletions) {
+  llvm::BitVector gone(module_.text.size());
+  for (const Patch& patch : deletions.patches)
+    gone.set(patch.begin, patch.end);
+  const auto isGone = [&](std::string_view part) { return gone.test(module_.offsetOf(part)); };
+  for (Dataflow& code : functions_) {
+    Function& function = module_.functions[&code.function() - module_.functions.data()];
+    if (ptx::erase(function, isGone))
+      code = Dataflow(function);
+  }
+  addresses_.clear();
 }
 
 const Dataflow& Program::kernel() const {

@@ -45,6 +45,10 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
+  /// Forgets the instructions and guards that the edit deletes. The text stays as it is, so later
+  /// edits apply together with this one.
+  void erase(const Edit& deletions);
+
   const Module& module() const { return module_; }
   const Launch& launch() const { return launch_; }
   const Trace& trace() const { return trace_; }

@@ -43,18 +43,21 @@ struct Uses {
   }
 
   void scan(std::pair<Operand::Kind, uint32_t> name) {
-    const auto useName = [&](const Operand& operand) { use(operand); };
     if (name.first == Operand::Kind::Variable) {
-      llvm::for_each(module.variables[name.second].initialiser, useName);
+      for (const Operand& value : module.variables[name.second].initialiser)
+        use(value);
       return;
     }
     const Function& function = module.functions[name.second];
+    const auto useName = [&](const Operand& operand) {
+      if (operand.is(Operand::Kind::Register))
+        variables[function.registers[operand.index].variable] = true;
+      use(operand);
+    };
     for (const Instruction& instruction : function.instructions)
       forEachOperand(instruction, useName);
     for (const Label& label : function.labels)
       llvm::for_each(label.targets, useName);
-    for (const Register& reg : function.registers)
-      variables[reg.variable] = true;
   }
 
   bool declaresAny(const Statement& declaration) const {

@@ -1,5 +1,6 @@
 #include "passes/ptx/passes.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "passes/ptx/language.h"
@@ -179,6 +180,17 @@ TEST_F(Passes, TheCleanUpRemovesAChainOfCallsOfAnyLength) {
   given(calls + "ld.global.u32 %a, [%o]; st.global.u32 [%o+4], %a;",
         ".func (.param .b32 z) f(.param .b32 y) { st.param.b32 [z], 1; ret; }");
   EXPECT_EQ(cleaned(), "ld.global.u32 %r0, [%rd0]; st.global.u32 [%rd0+4], %r0;");
+}
+
+TEST_F(Passes, TheCleanUpRemovesDeadBranchesHoweverTheyNest) {
+  std::string code = "not.b32 %a, %x;";
+  for (int i = 0; i < 40; ++i)
+    code = fmt::format(
+        "setp.eq.u32 %p, %x, {0}; @%p bra else{0}; {1} bra end{0}; else{0}: not.b32 %b, %x; "
+        "end{0}:",
+        i, code);
+  given(code + "st.global.u32 [%o], 1; setp.eq.u32 %p, %x, 9; @%p ret; not.b32 %a, %x;");
+  EXPECT_EQ(cleaned(), "st.global.u32 [%rd0], 1;");
 }
 
 TEST_F(Passes, ConstantsGetSimpler) {
