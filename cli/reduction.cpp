@@ -375,9 +375,10 @@ void Reduction::narrowTo(const std::optional<capture::Narrowed>& narrowed) {
 }
 
 bool Reduction::slice(bool unrolls, bool onlyOfLibrary) {
-  if (!mayTake(kSlice) || !best_.launch || !best_.sources[0].is(Lang::Cuda) ||
-      !KeptRegions(best_).empty() || judge_->latest().verdict != Verdict::Mismatch ||
-      best_.setup->good.expected || best_.setup->bad.expected)
+  const bool isOfKernels = best_.launch || judge_->latest().isOfCompiling;
+  if (!mayTake(kSlice) || !isOfKernels || !maySlice(best_) || !KeptRegions(best_).empty() ||
+      judge_->latest().verdict != Verdict::Mismatch || best_.setup->good.expected ||
+      best_.setup->bad.expected)
     return false;
   if (onlyOfLibrary && !mayHaveLibrary(best_))
     return false;
@@ -430,7 +431,9 @@ void Reduction::shrink() {
   const Case unsliced = best_;
   if (judge_->latest().isOfCompiling && mayTake(kTrim))
     best_ = trimmer().cheapestToBuild(best_, settings_.interrupt);
-  const bool isSliced = slice(/*unrolls=*/false, /*onlyOfLibrary=*/!isNarrowed_);
+  // The passes are quick with a lone kernel of the user's own, and keep its names.
+  const bool isLone = !isNarrowed_ && !judge_->latest().isOfCompiling;
+  const bool isSliced = slice(/*unrolls=*/false, /*onlyOfLibrary=*/isLone);
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
   if (original_.sources.empty())
     original_ = isSliced ? unsliced : best_;

@@ -22,8 +22,8 @@ struct Sliced {
     Element type = Element::U64;  ///< U8 for a number of more than 64 bits.
   };
 
-  std::string text;  ///< It includes nothing, and has one kernel.
-  std::vector<Parameter> parameters;
+  std::string text;                              ///< It includes nothing.
+  std::vector<Parameter> parameters;             ///< If there is one kernel.
   std::map<std::string, std::string> variables;  ///< Their new names, by their old symbols.
   bool hasLibraryCode = false;                   ///< Whether any of it was in a header.
 
@@ -39,7 +39,7 @@ struct Slice {
   using Reply = Sliced;
 
   Unit unit;
-  std::string kernel;    ///< As Clang mangles it.
+  std::string kernel;    ///< As Clang mangles it. Empty for all.
   bool unrolls = false;  ///< Whether short loops go, and the arrays that they index.
 
   static auto fields(auto& self) { return std::tie(self.unit, self.kernel, self.unrolls); }

@@ -13,9 +13,11 @@ using Kind = Item::Kind;
 using Role = CompilerLine::Role;
 
 bool isRemovable(const CompilerLine::Part& part) {
-  // Without the last, a program may be undefined in a way that no guard sees.
+  // Without -fno-strict-aliasing, a program may be undefined in a way that no guard sees. Without
+  // -nocudainc and its kin, it needs a toolkit.
   static const RE2 kept(
-      R"(.*\{(in|out)\}.*|--?ptx|--?cubin|-fopen(acc|mp)|-foffload=.*|-(acc|mp)(=.*)?|-gpu=cc\d+|-fno-strict-aliasing)",
+      R"(.*\{(in|out)\}.*|--?ptx|--?cubin|-fopen(acc|mp)|-foffload=.*|-(acc|mp)(=.*)?|-gpu=cc\d+)"
+      R"(|-fno-strict-aliasing|-no(cuda|gpu)(inc|lib))",
       RE2::Latin1);
   return !llvm::is_contained({Role::Program, Role::Output, Role::Stop, Role::Level, Role::Target},
                              part.role) &&

@@ -61,22 +61,51 @@ Launch launchOf(const cxx::Sliced& sliced, const Launch& given) {
   return launch;
 }
 
+/// With -nocudainc, Clang knows CUDA's words only in their built-in spellings.
+std::string withoutToolkit(std::string text) {
+  static const RE2 space(R"(\b__(global|device|shared|constant)__\b)"),
+      bounds(R"(\b__(launch_bounds)__(\([^)]*\)))"),
+      function(R"(\b((?:fabs|fma|fmin|fmax|sqrt)f?|memcpy|memset)\()"),
+      coordinate(R"(\b(threadIdx|blockIdx|blockDim|gridDim)\b)");
+  RE2::GlobalReplace(&text, space, R"(__attribute__((\1)))");
+  RE2::GlobalReplace(&text, bounds, R"(__attribute__((\1\2)))");
+  RE2::GlobalReplace(&text, function, R"(__builtin_\1()");
+  return RE2::PartialMatch(text, coordinate) ? "#include <__clang_cuda_builtin_vars.h>\n" + text
+                                             : text;
+}
+
+std::vector<Source>::const_iterator cudaUnitOf(const Case& subject) {
+  return llvm::find_if(subject.sources,
+                       [](const Source& any) { return any.is(Lang::Cuda) && any.isUnit(); });
+}
+
 }  // namespace
 
-KernelSlice sliceOf(const Case& kernel, bool unrolls, const std::stop_token& stop) {
-  const std::shared_ptr<cxx::Clang> clang = cxx::Clang::shared();
-  CheckedBuilder builder;
-  const Subject subject = subjectOf(kernel, builder, stop);
-  if (!subject.module)
-    throw Error("{}", subject.obstacle);
-  const cxx::Sliced sliced =
-      clang->ask(cxx::Slice{clang->withPreamble(cxx::unitOf(kernel.sources, 0, kernel.setup->base)),
-                            subject.launch.kernel, unrolls},
-                 stop);
+bool maySlice(const Case& subject) { return cudaUnitOf(subject) != subject.sources.end(); }
 
-  Source source = kernel.sources[0];
-  source.text = Blob(clang->ask(cxx::Format{{source.path, sliced.text}}, stop));
-  return {{{source}, launchOf(sliced, subject.launch), kernel.setup}, sliced.hasLibraryCode};
+KernelSlice sliceOf(const Case& whole, bool unrolls, const std::stop_token& stop) {
+  std::optional<Launch> launch;
+  if (whole.launch) {
+    CheckedBuilder builder;
+    const Subject subject = subjectOf(whole, builder, stop);
+    if (!subject.module)
+      throw Error("{}", subject.obstacle);
+    launch = subject.launch;
+  }
+  const std::shared_ptr<cxx::Clang> clang = cxx::Clang::shared();
+  const auto place = cudaUnitOf(whole);
+  const cxx::Unit unit =
+      cxx::unitOf(whole.sources, place - whole.sources.begin(), whole.setup->base);
+  const cxx::Sliced sliced = clang->ask(
+      cxx::Slice{clang->withPreamble(unit), launch ? launch->kernel : "", unrolls}, stop);
+
+  Source source = *place;
+  const std::string text =
+      source.flags.has("-nocudainc") ? withoutToolkit(sliced.text) : sliced.text;
+  source.text = Blob(clang->ask(cxx::Format{{source.path, text}}, stop));
+  if (launch)
+    launch = launchOf(sliced, *launch);
+  return {{{source}, launch, whole.setup}, sliced.hasLibraryCode};
 }
 
 bool mayHaveLibrary(const Case& kernel) {

@@ -15,8 +15,11 @@ struct KernelSlice {
   bool hasLibraryCode = false;  ///< Whether any of it was in a header.
 };
 
-/// The case is a kernel in CUDA. Throws an Error that says why there is no slice of it.
-KernelSlice sliceOf(const Case& kernel, bool unrolls, const std::stop_token& stop);
+bool maySlice(const Case& subject);
+
+/// Of the kernel that the case launches. Without a launch, of all that its first unit of CUDA has.
+/// Throws an Error that says why there is no slice.
+KernelSlice sliceOf(const Case& whole, bool unrolls, const std::stop_token& stop);
 
 /// Whether a kernel in CUDA has what a slice dissolves: types, templates, calls, loops or arrays.
 bool hasStructure(const Case& kernel);

@@ -62,6 +62,16 @@ TEST_F(CompileTime, AHangEndsAtTheStatedLimit) {
   EXPECT_THAT(read("out/result.json"), HasSubstr("does not finish"));
 }
 
+TEST_F(CompileTime, TemplatesDissolveBeforeTheSearch) {
+  NEEDS("clang++-22");
+  const Finished finished =
+      gpuReduce({"reduce", fs::absolute("corpus/crashes/templates"), "-o", "out"});
+  ASSERT_EQ(finished.exit.code, 0) << finished.errors;
+  EXPECT_THAT(read("out/fields.cu"), AllOf(HasSubstr("__builtin_sin("), Not(HasSubstr("template")),
+                                           Not(HasSubstr("struct")), Not(HasSubstr("namespace"))));
+  EXPECT_THAT(read("out/case.toml"), HasSubstr("-nocudainc"));
+}
+
 /// Installs with a micromamba whose ptxas prints the .version that it is given.
 class Releases : public CommandTest {
  protected:

@@ -3,10 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
 #include <clang/AST/StmtCXX.h>
-#include <clang/CodeGen/CodeGenAction.h>
-#include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/MultiplexConsumer.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
@@ -15,8 +12,8 @@
 
 #include "languages/cxx/worker/approximations.h"
 #include "languages/cxx/worker/attributes.h"
-#include "languages/cxx/worker/faulty_functions.h"
 #include "languages/cxx/worker/frontend.h"
+#include "languages/cxx/worker/generator.h"
 #include "languages/cxx/worker/locals.h"
 #include "languages/cxx/worker/marker.h"
 #include "languages/cxx/worker/poison.h"
@@ -117,45 +114,28 @@ llvm::SmallVector<const clang::Stmt*> partsOf(const clang::Stmt& statement) {
   return isa<clang::CompoundStmt>(statement) ? children : decltype(children)();
 }
 
-/// Generates the module, and notes what is needed of the syntax tree before that goes.
-class Generate final : public clang::EmitLLVMOnlyAction {
+/// Notes the statements of the user's functions.
+class Generate final : public Generator {
  public:
-  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+  using Generator::Generator;
 
   struct UsersFunction {
     std::vector<Statement> statements;  ///< Those in the main file, in order.
     Survey survey;
   };
 
-  FaultyFunctions diagnostics;
   llvm::StringMap<UsersFunction> usersFunctions;  ///< Those that are not the toolkit's.
   Collectives collectives;
 
  private:
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
-                                                        llvm::StringRef file) override {
-    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(diagnostics.makeRemover(compiler));
-    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
-    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
-  }
-
-  void EndSourceFileAction() override {
-    if (getCompilerInstance().hasASTConsumer() && getCodeGenerator()->GetModule())
-      for (const llvm::Function& function : *getCodeGenerator()->GetModule())
-        if (const auto* declaration = dyn_cast_or_null<clang::FunctionDecl>(
-                getCodeGenerator()->GetDeclForMangledName(function.getName()));
-            declaration && !function.isDeclaration())
-          note(function.getName(), *declaration);
-    EmitLLVMOnlyAction::EndSourceFileAction();
-  }
-
-  void note(llvm::StringRef name, const clang::FunctionDecl& function) {
+  void note(const llvm::Function& code, const clang::FunctionDecl& function) override {
+    if (code.isDeclaration())
+      return;
     noteCollective(function, collectives);
     if (getCompilerInstance().getSourceManager().isInSystemHeader(function.getLocation()))
       return;
-    collect(function.getBody(), SIZE_MAX, usersFunctions[name].statements);
-    usersFunctions[name].survey = survey(function);
+    collect(function.getBody(), SIZE_MAX, usersFunctions[code.getName()].statements);
+    usersFunctions[code.getName()].survey = survey(function);
   }
 
   void collect(const clang::Stmt* statement, size_t parent, std::vector<Statement>& all) {

@@ -80,6 +80,18 @@ __global__ void k(const unsigned* in, unsigned* out) {
 )");
 }
 
+TEST_F(Slices, WithoutALaunchHoldEachKernelThatCanBeExpressed) {
+  Case library = kernel(R"(
+template <typename T> __global__ void twice(T* p) { *p += *p; }
+template __global__ void twice(int*);
+__global__ void indirect(void (*f)()) { f(); }
+__global__ void wave(float* p) { *p = __builtin_cosf(*p); })");
+  library.launch.reset();
+  EXPECT_THAT(std::string(sliceOf(library, /*unrolls=*/false, {}).sliced.sources[0].text.view()),
+              testing::AllOf(HasSubstr("void twice(int *p)"), HasSubstr("__builtin_cosf("),
+                             Not(HasSubstr("indirect"))));
+}
+
 TEST_F(Slices, KeepWhatEachOperationMeans) {
   for (const char* expression :
        {"x / 7 + x % 5 + (x >> 3)", "(unsigned)x / 7 + ((unsigned)x >> 3)",

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/Support/Regex.h>
 
 namespace gpu_reduce::cxx::slice {
 namespace {
@@ -44,16 +45,29 @@ llvm::StringRef calleeOf(const llvm::CallInst& call) {
   return call.getCalledFunction() ? call.getCalledFunction()->getName() : "";
 }
 
-Expression intrinsicOf(const llvm::CallInst& call, Values& values) {
+/// A format for the arguments.
+std::string formOf(const llvm::CallInst& call) {
   const llvm::StringRef name = calleeOf(call);
   const auto* row =
       llvm::find_if(kIntrinsics, [&](const auto& any) { return name.starts_with(any.first); });
-  if (row == std::end(kIntrinsics))
+  if (row != std::end(kIntrinsics))
+    return std::string(row->second);
+  // CUDA's own mathematics stays a call, so these come from a built-in function of the same name.
+  static const llvm::Regex kMathematics(
+      R"(^llvm\.(a?(sin|cos|tan)h?|atan2|(exp|log)(2|10)?|pow|floor|ceil|trunc|round|rint|)"
+      R"(copysign)\.f(32|64)$)");
+  llvm::SmallVector<llvm::StringRef> parts;
+  if (!kMathematics.match(name, &parts))
     cannotExpress("a call of " + (name.empty() ? "a pointer" : name));
+  return fmt::format("__builtin_{}{}({})", parts[1].str(), call.getType()->isFloatTy() ? "f" : "",
+                     call.arg_size() == 1 ? "{}" : "{}, {}");
+}
+
+Expression intrinsicOf(const llvm::CallInst& call, Values& values) {
   fmt::dynamic_format_arg_store<fmt::format_context> arguments;
   for (const llvm::Value* argument : call.args())
     arguments.push_back(values.of(*argument).text);
-  return {fmt::vformat(row->second, arguments), CType::of(*call.getType()),
+  return {fmt::vformat(formOf(call), arguments), CType::of(*call.getType()),
           Expression::Form::Prefix};
 }
 

@@ -62,9 +62,10 @@ bool isPure(const llvm::Function& function, const Signature& builtin) {
          });
 }
 
-void chooseWhatStays(llvm::Function& kernel, const Signatures& builtins) {
-  llvm::removeFromUsedLists(*kernel.getParent(), [](llvm::Constant*) { return true; });
-  for (llvm::Function& function : *kernel.getParent()) {
+void chooseWhatStays(llvm::Module& module, llvm::ArrayRef<llvm::Function*> kernels,
+                     const Signatures& builtins) {
+  llvm::removeFromUsedLists(module, [](llvm::Constant*) { return true; });
+  for (llvm::Function& function : module) {
     if (const auto builtin = builtins.find(function.getName()); builtin != builtins.end()) {
       function.deleteBody();
       function.setComdat(nullptr);
@@ -72,7 +73,9 @@ void chooseWhatStays(llvm::Function& kernel, const Signatures& builtins) {
         function.setDoesNotAccessMemory();
         function.setWillReturn();
       }
-    } else if (!function.isDeclaration() && &function != &kernel) {
+    } else if (llvm::is_contained(kernels, &function)) {
+      function.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    } else if (!function.isDeclaration()) {
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
       function.setComdat(nullptr);
       if (!staysApart(function)) {
@@ -81,7 +84,6 @@ void chooseWhatStays(llvm::Function& kernel, const Signatures& builtins) {
       }
     }
   }
-  kernel.setLinkage(llvm::GlobalValue::ExternalLinkage);
 }
 
 /// Clang packs the arguments into a struct for vprintf.
@@ -171,8 +173,8 @@ std::optional<std::vector<std::pair<uint64_t, llvm::LoadInst*>>> loadsFrom(
 
 }  // namespace
 
-void flatten(llvm::Function& kernel, const Signatures& builtins, bool unrolls) {
-  llvm::Module& module = *kernel.getParent();
+void flatten(llvm::ArrayRef<llvm::Function*> kernels, const Signatures& builtins, bool unrolls) {
+  llvm::Module& module = *kernels.front()->getParent();
   const auto simplify = [&](const std::string& before) {
     for (llvm::Function& function : module) {
       removeHints(function);
@@ -181,11 +183,12 @@ void flatten(llvm::Function& kernel, const Signatures& builtins, bool unrolls) {
     runPasses(module, "function(" + before + kSimplify + ")");
   };
 
-  chooseWhatStays(kernel, builtins);
+  chooseWhatStays(module, kernels, builtins);
   runPasses(module, "globaldce");
   restorePrintf(module);
   llvm::for_each(module, nameValuesAfterVariables);
-  copyStructParameters(kernel);
+  for (llvm::Function* kernel : kernels)
+    copyStructParameters(*kernel);
   runPasses(module, std::string("function(lower-expect,lower-constant-intrinsics),cgscc(devirt<4>("
                                 "inline<only-mandatory>,function(") +
                         kSimplify + "))),globaldce");

@@ -1,6 +1,8 @@
-// Turns Clang's IR of a kernel into one function of scalars, with no more optimisation than that
+// Turns Clang's IR of each kernel into one function of scalars, with no more optimisation than that
 // takes, so that the user's compiler still sees the operations of the source.
 #pragma once
+
+#include <llvm/ADT/ArrayRef.h>
 
 #include "languages/cxx/slice.h"
 #include "languages/cxx/worker/slice/types.h"
@@ -15,7 +17,7 @@ namespace gpu_reduce::cxx::slice {
 constexpr char kNamed = '$';
 
 /// Inlines all but the `builtins` and what the source keeps apart. Loops end in LCSSA form.
-void flatten(llvm::Function& kernel, const Signatures& builtins, bool unrolls);
+void flatten(llvm::ArrayRef<llvm::Function*> kernels, const Signatures& builtins, bool unrolls);
 
 /// For a flat kernel: replaces it with one that takes the members of its structs one by one, and
 /// only what it uses.

@@ -4,18 +4,15 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
 #include <clang/AST/DeclCXX.h>
-#include <clang/CodeGen/CodeGenAction.h>
-#include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/MultiplexConsumer.h>
 #include <fmt/ranges.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
-#include "languages/cxx/worker/faulty_functions.h"
 #include "languages/cxx/worker/frontend.h"
+#include "languages/cxx/worker/generator.h"
 #include "languages/cxx/worker/slice/control.h"
 #include "languages/cxx/worker/slice/flatten.h"
 #include "support/error.h"
@@ -79,34 +76,17 @@ bool isBuiltin(const clang::FunctionDecl& function, const Signature& signature) 
                       [](const Signature::Parameter& any) { return any.type.has_value(); });
 }
 
-/// Generates the module, and notes what the syntax tree says of its functions.
-class Generate final : public clang::EmitLLVMOnlyAction {
+/// Notes the types of kernels and built-in functions, which the IR has lost.
+class Generate final : public Generator {
  public:
-  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+  using Generator::Generator;
 
-  FaultyFunctions diagnostics;
   Signatures builtins, kernels;
   llvm::StringSet<> ofHeaders;  ///< But for those that every source has.
 
  private:
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
-                                                        llvm::StringRef file) override {
-    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(diagnostics.makeRemover(compiler));
-    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
-    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
-  }
-
-  void EndSourceFileAction() override {
-    if (getCompilerInstance().hasASTConsumer() && getCodeGenerator()->GetModule())
-      for (const llvm::Function& function : *getCodeGenerator()->GetModule())
-        if (const auto* declaration = dyn_cast_or_null<clang::FunctionDecl>(
-                getCodeGenerator()->GetDeclForMangledName(function.getName())))
-          note(function.getName(), *declaration);
-    EmitLLVMOnlyAction::EndSourceFileAction();
-  }
-
-  void note(llvm::StringRef symbol, const clang::FunctionDecl& function) {
+  void note(const llvm::Function& code, const clang::FunctionDecl& function) override {
+    const llvm::StringRef symbol = code.getName();
     const Signature signature = signatureOf(function);
     if (function.hasAttr<clang::CUDAGlobalAttr>())
       kernels[symbol] = signature;
@@ -118,9 +98,8 @@ class Generate final : public clang::EmitLLVMOnlyAction {
   }
 };
 
-bool reachesAny(const llvm::Function& kernel, const llvm::StringSet<>& symbols) {
-  llvm::SetVector<const llvm::Function*> reached;
-  reached.insert(&kernel);
+bool reachesAny(llvm::ArrayRef<llvm::Function*> kernels, const llvm::StringSet<>& symbols) {
+  llvm::SetVector<const llvm::Function*> reached(kernels.begin(), kernels.end());
   for (size_t next = 0; next < reached.size(); ++next)
     for (const llvm::Instruction& instruction : instructions(*reached[next]))
       if (const auto* call = dyn_cast<llvm::CallInst>(&instruction);
@@ -218,6 +197,34 @@ void write(llvm::Function& kernel, const Signatures& signatures, Sliced& sliced)
   }
 }
 
+Sliced sliceOf(llvm::Function& flat, Generate& generated) {
+  Sliced sliced;
+  llvm::Function& kernel = splitParameters(flat, sliced.parameters);
+  Signature& signature = generated.builtins[kernel.getName()];
+  for (const Sliced::Parameter& parameter : sliced.parameters)
+    signature.parameters.push_back(
+        parameter.kind == Sliced::Parameter::Kind::Whole
+            ? generated.kernels[kernel.getName()].parameters.at(parameter.argument)
+            : Signature::Parameter());
+  write(kernel, generated.builtins, sliced);
+  return sliced;
+}
+
+/// Each in a namespace of its own. A kernel that C cannot express is left out.
+Sliced sliceOfAll(llvm::ArrayRef<llvm::Function*> kernels, Generate& generated) {
+  Sliced all;
+  std::string trouble;
+  for (const auto& [index, flat] : llvm::enumerate(kernels))
+    try {
+      all.text += fmt::format("namespace k{} {{\n{}}}\n", index, sliceOf(*flat, generated).text);
+    } catch (const Error& error) {
+      trouble = error.what();
+    }
+  if (all.text.empty())
+    throw Error("{}", trouble);
+  return all;
+}
+
 }  // namespace
 }  // namespace gpu_reduce::cxx::slice
 
@@ -231,27 +238,28 @@ Sliced answer(const Slice& request, Frontend& frontend) {
   options.setInlining(clang::CodeGenOptions::NormalInlining);
   options.DisableLLVMPasses = options.DisableLifetimeMarkers = options.UnrollLoops = true;
   options.DiscardValueNames = options.VerifyModule = options.ClearASTBeforeBackend = false;
+  invocation->getLangOpts().MathErrno = false;
   invocation->getFrontendOpts().ProgramAction = clang::frontend::EmitLLVMOnly;
 
   llvm::LLVMContext context;
   slice::Generate generate(&context);
   const bool compiled = Frontend::run(invocation, generate, generate.diagnostics);
   const std::unique_ptr<llvm::Module> module = generate.takeModule();
-  llvm::Function* whole = compiled && module ? module->getFunction(request.kernel) : nullptr;
-  if (!whole || whole->isDeclaration())
-    throw Error("the built-in Clang cannot compile the kernel: {}{}", generate.diagnostics.message,
+  std::vector<llvm::Function*> kernels;
+  if (compiled && module)
+    for (llvm::Function& function : *module)
+      if (generate.kernels.contains(function.getName()) && !function.isDeclaration() &&
+          (request.kernel.empty() || function.getName() == request.kernel))
+        kernels.push_back(&function);
+  if (kernels.empty())
+    throw Error("the built-in Clang compiles no such kernel: {}{}", generate.diagnostics.message,
                 generate.diagnostics.firstExcused);
 
-  Sliced sliced{.hasLibraryCode = slice::reachesAny(*whole, generate.ofHeaders)};
-  slice::flatten(*whole, generate.builtins, request.unrolls);
-  llvm::Function& kernel = slice::splitParameters(*whole, sliced.parameters);
-  slice::Signature& signature = generate.builtins[request.kernel];
-  for (const Sliced::Parameter& parameter : sliced.parameters)
-    signature.parameters.push_back(
-        parameter.kind == Sliced::Parameter::Kind::Whole
-            ? generate.kernels[request.kernel].parameters.at(parameter.argument)
-            : slice::Signature::Parameter());
-  slice::write(kernel, generate.builtins, sliced);
+  const bool hasLibraryCode = slice::reachesAny(kernels, generate.ofHeaders);
+  slice::flatten(kernels, generate.builtins, request.unrolls);
+  Sliced sliced = kernels.size() == 1 ? slice::sliceOf(*kernels[0], generate)
+                                      : slice::sliceOfAll(kernels, generate);
+  sliced.hasLibraryCode = hasLibraryCode;
   return sliced;
 }
 
