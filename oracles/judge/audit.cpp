@@ -38,7 +38,7 @@ std::optional<Side> onHost(Side side) {
 }
 
 /// Nothing if that cannot be tried.
-std::optional<bool> isCuredBy(std::optional<Side> (*change)(Side), const Judge& judge,
+std::optional<bool> isFixedBy(std::optional<Side> (*change)(Side), const Judge& judge,
                               const std::stop_token& stop) try {
   const Experiment experiment = judge.experimentOnOriginal(stop);
   const std::optional<Side> side = change(experiment.subject().setup->bad);
@@ -61,7 +61,7 @@ bool Audit::keepsWorkarounds(const Judge& result, const std::stop_token& stop) c
       judgement.suspect == Wrong::Good || judgement.isOfCompiling)
     return true;
   return llvm::none_of(std::array{unoptimised, onHost}, [&](auto change) {
-    return isCuredBy(change, result, stop) == false && isCuredBy(change, *original_, stop) == true;
+    return isFixedBy(change, result, stop) == false && isFixedBy(change, *original_, stop) == true;
   });
 }
 

@@ -35,7 +35,7 @@ struct Family {
   /// Added for a kernel, unless the line has them or one of `outputFlags`.
   std::vector<std::string> kernelFlags;
   std::vector<std::string> outputFlags;
-  /// What a report tries as a cure: levels, lowest first, and flags that turn something off.
+  /// What a report tries as a fix: levels, lowest first, and flags that turn something off.
   std::vector<std::string> levels = {"-O0", "-O1", "-O2", "-O3"};
   std::vector<std::string> workarounds;
   Words unfused;  ///< With these, it does not contract a product and a sum.

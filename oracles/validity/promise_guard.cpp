@@ -17,29 +17,29 @@ struct Promise {
 
 constexpr Promise kPromises[] = {
     {.rule = "strict-aliasing",
-     .doubt = "-fno-strict-aliasing cures it, which points at the source: look for an object that "
+     .doubt = "-fno-strict-aliasing fixes it, which points at the source: look for an object that "
               "is accessed as another type, and copy that with memcpy",
      .flag = "-fno-strict-aliasing"},
     {.rule = "wrapping",
      .doubt =
-         "-fwrapv cures it, which points at the source: look for a signed integer that overflows",
+         "-fwrapv fixes it, which points at the source: look for a signed integer that overflows",
      .flag = "-fwrapv"},
     {.rule = "restrict",
      .doubt =
-         "leaving out `restrict` cures it, which points at the source: look for such a pointer "
+         "leaving out `restrict` fixes it, which points at the source: look for such a pointer "
          "whose data is also reached in another way",
      .pattern = R"(([*&]\s*(?:const\s+)?|\[\s*)(?:__restrict(?:__)?|restrict)\b)",
      .rewrite = "\\1"},
     {.rule = "attribute",
      .doubt =
-         "leaving out the attributes `const`, `pure` and `malloc` cures it, which points at the "
+         "leaving out the attributes `const`, `pure` and `malloc` fixes it, which points at the "
          "source: look for a function that does not keep to its own",
      .pattern =
          R"((__attribute__\s*\(\((?:[^()]*,)?\s*|gnu::)(?:__)?(?:const|pure|malloc)(?:__)?\b)",
      .rewrite = "\\1unused"},
     {.rule = "pointer-attribute",
      .doubt =
-         "leaving out `inbounds`, `captures`, `dereferenceable` and their kin cures it. Nothing "
+         "leaving out `inbounds`, `captures`, `dereferenceable` and their kin fixes it. Nothing "
          "checks those, so the IR may break one",
      .pattern =
          R"((getelementptr)(?: inbounds| nusw| nuw)+|, !(?:alias\.scope|noalias|tbaa\.struct)[.\w]* !\d+)"
@@ -49,7 +49,7 @@ constexpr Promise kPromises[] = {
      .isOfIr = true},
     {.rule = "function-attribute",
      .doubt =
-         "leaving out `nosync`, `nofree`, `norecurse` and `speculatable` cures it. Nothing checks "
+         "leaving out `nosync`, `nofree`, `norecurse` and `speculatable` fixes it. Nothing checks "
          "those, so the IR may break one",
      .pattern = R"( (?:nosync|nofree|norecurse|speculatable)\b)",
      .rewrite = " nounwind",

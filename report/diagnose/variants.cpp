@@ -66,17 +66,17 @@ std::vector<std::string> gccFlagsBetween(const std::string& gcc, const std::stri
   return {names.begin(), names.end()};
 }
 
-/// Halves a list of flags for as long as one half cures the bug.
-std::optional<Variant> singleCure(Bench& bench, const Blame& blame,
-                                  std::span<const std::string> flags) {
+/// Halves a list of flags for as long as one half fixes the bug.
+std::optional<Variant> singleFix(Bench& bench, const Blame& blame,
+                                 std::span<const std::string> flags) {
   const Change change{Kind::Flag, blame.program, llvm::join(flags, " ")};
   if (flags.empty() || !bench.test(*change.appliedTo(bench.suspect())).right())
     return std::nullopt;
   if (flags.size() == 1)
     return Variant{change, {Result::Kind::Right}};
   const size_t half = flags.size() / 2;
-  const std::optional<Variant> cure = singleCure(bench, blame, flags.first(half));
-  return cure ? cure : singleCure(bench, blame, flags.subspan(half));
+  const std::optional<Variant> fix = singleFix(bench, blame, flags.first(half));
+  return fix ? fix : singleFix(bench, blame, flags.subspan(half));
 }
 
 std::optional<Variant> gccFlag(Bench& bench, const Blame& blame,
@@ -84,7 +84,7 @@ std::optional<Variant> gccFlag(Bench& bench, const Blame& blame,
   const auto wrong = llvm::find_if(levels, [](const Variant& v) { return v.result.wrong(); });
   if (wrong == levels.begin() || wrong == levels.end())
     return std::nullopt;
-  return singleCure(
+  return singleFix(
       bench, blame,
       gccFlagsBetween(blame.program, wrong[-1].change.text, wrong->change.text, bench.stop()));
 }
@@ -142,20 +142,20 @@ Variants tryVariants(Bench& bench, const Blame& blame, const std::vector<fs::pat
   return variants;
 }
 
-std::vector<Variant> curesAmong(const Variants& variants, const Blame& blame) {
-  std::vector<Variant> cures, older;
+std::vector<Variant> workaroundsAmong(const Variants& variants, const Blame& blame) {
+  std::vector<Variant> fixes, older;
   for (const Variant& version : llvm::reverse(variants.versions))
     if (version.result.right())
-      (isOlder(version.version, blame.version) ? older : cures).push_back(version);
-  cures.resize(std::min<size_t>(cures.size(), 1));
+      (isOlder(version.version, blame.version) ? older : fixes).push_back(version);
+  fixes.resize(std::min<size_t>(fixes.size(), 1));
   const auto isRight = [](const Variant& variant) { return variant.result.right(); };
-  llvm::copy_if(variants.others, std::back_inserter(cures), isRight);
+  llvm::copy_if(variants.others, std::back_inserter(fixes), isRight);
   if (const auto level = std::find_if(variants.levels.rbegin(), variants.levels.rend(), isRight);
       level != variants.levels.rend())
-    cures.push_back(*level);
+    fixes.push_back(*level);
   if (!older.empty())
-    cures.push_back(older[0]);
-  return cures;
+    fixes.push_back(older[0]);
+  return fixes;
 }
 
 }  // namespace gpu_reduce::report

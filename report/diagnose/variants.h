@@ -26,6 +26,6 @@ Variants tryVariants(Bench& bench, const Blame& blame, const std::vector<fs::pat
 
 /// The variants that are right, least intrusive first: newer versions, flags, the highest level,
 /// older versions.
-std::vector<Variant> curesAmong(const Variants& variants, const Blame& blame);
+std::vector<Variant> workaroundsAmong(const Variants& variants, const Blame& blame);
 
 }  // namespace gpu_reduce::report

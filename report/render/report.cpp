@@ -14,9 +14,9 @@ constexpr size_t kMostWorkarounds = 3;
 
 /// Adds the workarounds, and tries them and rewrites of the source on the unreduced case.
 void tryOnOriginal(Facts& facts, Wrong wrong, const Request& request, const std::stop_token& stop) {
-  std::vector<Variant> cures = curesAmong(facts.findings.variants, facts.findings.blame);
-  if (cures.size() > kMostWorkarounds)  // The last is the surest.
-    cures.erase(cures.begin() + kMostWorkarounds - 1, cures.end() - 1);
+  std::vector<Variant> fixes = workaroundsAmong(facts.findings.variants, facts.findings.blame);
+  if (fixes.size() > kMostWorkarounds)  // The last is the surest.
+    fixes.erase(fixes.begin() + kMostWorkarounds - 1, fixes.end() - 1);
 
   std::optional<Judge> judge;
   std::optional<Bench> original;
@@ -30,12 +30,12 @@ void tryOnOriginal(Facts& facts, Wrong wrong, const Request& request, const std:
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the report says that it was not tried.
   }
-  facts.workarounds = inParallel(cures, [&](const Variant& cure) -> Workaround {
+  facts.workarounds = inParallel(fixes, [&](const Variant& fix) -> Workaround {
     if (!request.original)
-      return {cure};
+      return {fix};
     const std::optional<Side> side =
-        original ? cure.change.appliedTo(original->suspect()) : std::nullopt;
-    return {cure, side ? original->test(*side) : Result()};
+        original ? fix.change.appliedTo(original->suspect()) : std::nullopt;
+    return {fix, side ? original->test(*side) : Result()};
   });
   if (!facts.bench.isProven() || (request.original && !original))
     return;

@@ -135,14 +135,14 @@ std::string describeLevels(const Variants& variants, bool isProven) {
                      right.empty() ? "" : fmt::format("; {} at {}", passes, listOf(right)));
 }
 
-std::string describe(const Variant& cure, const Bench& bench) {
-  const Change& change = cure.change;
+std::string describe(const Variant& fix, const Bench& bench) {
+  const Change& change = fix.change;
   if (change.kind == Change::Kind::Omission)
     return "leave out " + code(plainName(change.target));
   if (change.kind == Change::Kind::Command)
     return fmt::format("use {} in its place", code(substitute(change.text, "{case}", ".")));
   if (change.kind == Change::Kind::Program)
-    return fmt::format("use {} {}", plainName(change.text), cure.version);
+    return fmt::format("use {} {}", plainName(change.text), fix.version);
   if (change.kind == Change::Kind::Variable)
     return "set " + code(change.text);
   const bool isInsideNvcc = !change.appliedTo(bench.suspectAsGiven());
@@ -324,22 +324,22 @@ std::string describeWorkarounds(const Facts& facts) {
   if (facts.workarounds.empty())
     return facts.fix && facts.fix->isUsable ? fmt::format("Workaround: {}.", facts.fix->advice)
                                             : "No workaround was found.";
-  std::vector<std::string> cures;
+  std::vector<std::string> fixes;
   bool anotherBug = false;
-  for (const auto& [cure, onOriginal] : facts.workarounds) {
+  for (const auto& [fix, onOriginal] : facts.workarounds) {
     const char* remark = !onOriginal           ? ""
-                         : onOriginal->right() ? " (cures the unreduced case too)"
+                         : onOriginal->right() ? " (fixes the unreduced case too)"
                          : onOriginal->wrong() ? " (the unreduced case still fails)"
                                                : " (could not be tried on the unreduced case)";
-    cures.push_back(describe(cure, facts.bench) + remark);
+    fixes.push_back(describe(fix, facts.bench) + remark);
     anotherBug |= onOriginal && onOriginal->wrong();
   }
-  const bool curesOriginal = llvm::any_of(facts.workarounds, [](const Workaround& workaround) {
+  const bool fixesOriginal = llvm::any_of(facts.workarounds, [](const Workaround& workaround) {
     return workaround.onOriginal && workaround.onOriginal->right();
   });
-  return fmt::format("Workaround: {}.{}", llvm::join(cures, ", or "),
+  return fmt::format("Workaround: {}.{}", llvm::join(fixes, ", or "),
                      !anotherBug     ? ""
-                     : curesOriginal ? " The original may hold another bug."
+                     : fixesOriginal ? " The original may hold another bug."
                                      : " So the original holds another bug.");
 }
 
@@ -370,16 +370,16 @@ void writeVersions(const Facts& facts, Document& document) {
     document.table(rows);
   }
   const bool triedFlags = !changesThat(Result::Kind::Wrong, variants.others).empty();
-  const bool flagCures = !changesThat(Result::Kind::Right, variants.others).empty();
+  const bool flagFixes = !changesThat(Result::Kind::Right, variants.others).empty();
   document.paragraph(
       {describeRange(variants.versions),
        variants.versions.size() == 1 ? "No other version was at hand." : "",
        describeLevels(variants, facts.bench.isProven()),
-       triedFlags && !flagCures ? "No single flag that was tried cures it." : "",
+       triedFlags && !flagFixes ? "No single flag that was tried fixes it." : "",
        describeWorkarounds(facts),
        llvm::is_contained(changesThat(Result::Kind::Right, variants.others),
                           code("-fno-strict-aliasing"))
-           ? "A cure by `-fno-strict-aliasing` points at the source: look for an object that is "
+           ? "If `-fno-strict-aliasing` fixes it, suspect the source: look for an object that is "
              "accessed as "
              "another type."
            : ""});

@@ -7,9 +7,9 @@
 
 namespace gpu_reduce::report {
 
-/// A cure, and how the user's unreduced case fares with it.
+/// A fix, and how the user's unreduced case fares with it.
 struct Workaround {
-  Variant cure;
+  Variant fix;
   std::optional<Result> onOriginal;
 };
 

@@ -13,7 +13,7 @@ Signature signatureOf(Bench& bench, const Findings& findings) {
                       .title = titleOf(bench, findings, shape)};
   for (const Variant& version : findings.variants.versions)
     if (version.result.right())
-      signature.curedIn.insert(version.version);
+      signature.fixedIn.insert(version.version);
   // A crash's own words name its place in the compiler, which says more than any shape.
   if (bench.failure() != Failure::Crash)
     signature.operations.insert(shape.telling.begin(), shape.telling.end());
@@ -24,7 +24,7 @@ bool haveOneCause(const Signature& a, const Signature& b) {
   const size_t shared = llvm::count_if(
       a.operations, [&](const std::string& name) { return b.operations.contains(name); });
   const size_t all = a.operations.size() + b.operations.size() - shared;
-  return a.culprit == b.culprit && a.symptom == b.symptom && a.curedIn == b.curedIn &&
+  return a.culprit == b.culprit && a.symptom == b.symptom && a.fixedIn == b.fixedIn &&
          2 * shared >= all;
 }
 

@@ -13,8 +13,8 @@ namespace gpu_reduce::report {
 struct Signature {
   std::string culprit;
   std::string symptom;  ///< "wrong results", or the cause of a crash or a fault.
-  /// The versions that are right. A bug that another release cures is another bug.
-  std::set<std::string> curedIn;
+  /// The versions that are right. A bug that another release fixes is another bug.
+  std::set<std::string> fixedIn;
   std::set<std::string> operations;  ///< Shape::telling. Left empty for a crash.
 
   std::string title;  ///< Not compared.

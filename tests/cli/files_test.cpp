@@ -148,7 +148,7 @@ TEST_F(Released, AResultOfTheFirstReleaseOpensWhole) {
   EXPECT_EQ(check("case")["message"], nlohmann::json::parse(read("case/result.json"))["message"]);
   EXPECT_EQ(check("case/original")["verdict"], "mismatch");
   ASSERT_EQ(gpuReduce({"report", "case", "-o", "report"}).exit.code, 0);
-  EXPECT_THAT(read("report/report.md"), HasSubstr("cures the unreduced case too"));
+  EXPECT_THAT(read("report/report.md"), HasSubstr("fixes the unreduced case too"));
   EXPECT_EQ(reduce()["reduced"]["instructions"], 5);
   EXPECT_FALSE(fs::exists(folder / "out/original") || fs::exists(folder / "report/original"));
   EXPECT_EQ(allIn("case"), before);

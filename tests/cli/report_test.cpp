@@ -48,9 +48,9 @@ TEST_F(Report, FollowsAReductionAndTriesTheOriginal) {
   writeCase(kernel(kSquare), kLaunch + sidesWith("crash"));
   reduce({"--report"});
   EXPECT_THAT(read("out/report.md"),
-              AllOf(HasSubstr("in fold_square"), HasSubstr("cures the unreduced case too"),
+              AllOf(HasSubstr("in fold_square"), HasSubstr("fixes the unreduced case too"),
                     HasSubstr("showed the bug"), Not(HasSubstr(folder.path().native()))));
-  EXPECT_THAT(reportOn("out"), HasSubstr("cures the unreduced case too"));
+  EXPECT_THAT(reportOn("out"), HasSubstr("fixes the unreduced case too"));
 }
 
 TEST_F(Report, PointsFromPtxToTheLineOfItsSource) {

@@ -73,7 +73,7 @@ TEST(Groups, LookPastEverydayOperationsButNotPastVersions) {
       signatureWith("lop3.b32 a, 1, 1, 1, 87; and.b32 a, a, 1;"),
       signatureWith("set.lt.u32.s32 a, a, 1; setp.ne.u32 p, a, 1; selp.u32 a, 1, 0, p;"),
       signatureWith("lop3.b32 a, 1, 1, 1, 87;")};
-  signatures[4].curedIn = {"12.8.93"};
+  signatures[4].fixedIn = {"12.8.93"};
   EXPECT_THAT(groupByCause(signatures),
               ElementsAre(ElementsAre(0, 3), ElementsAre(1, 2), ElementsAre(4)));
 }

@@ -133,19 +133,19 @@ void OffloadGuard::calibrateOnMismatch(Examination& original, const Sides& sides
   blameTemporaries(original, sides, stop);
 }
 
-/// Compilers make a scalar private by themselves, as a rule. Only a cure shows that one has not.
+/// Compilers make a scalar private by themselves, as a rule. Only a fix shows that one has not.
 void OffloadGuard::blameTemporaries(Examination& original, const Sides& sides,
                                     const std::stop_token& stop) const {
-  const auto isCuredBy = [&](const std::vector<Temporary>& some) {
+  const auto isFixedBy = [&](const std::vector<Temporary>& some) {
     return !some.empty() && sides.agreeOn(original, withPrivate(original_, some), stop);
   };
   std::vector<Temporary> guilty = temporaries_;
-  if (!isCuredBy(guilty))
+  if (!isFixedBy(guilty))
     return;
   while (guilty.size() > 1) {
     const auto middle = guilty.begin() + static_cast<ptrdiff_t>(guilty.size() / 2);
     const std::vector<Temporary> halves[] = {{guilty.begin(), middle}, {middle, guilty.end()}};
-    const auto* half = llvm::find_if(halves, isCuredBy);
+    const auto* half = llvm::find_if(halves, isFixedBy);
     if (half == std::end(halves))
       break;
     guilty = *half;

@@ -48,12 +48,12 @@ bool Reference::sampleBlocks() {
   return true;
 }
 
-const ptx::Leeway& Reference::leeway() const {
+const ptx::AllowedResults& Reference::allowed() const {
   const std::lock_guard lock(mutex_);
-  if (!leeway_)
-    leeway_.emplace(*subject_.module, subject_.launch, options_, execution_);
+  if (!allowed_)
+    allowed_.emplace(*subject_.module, subject_.launch, options_, execution_);
   throwIfStopped(options_.stop);
-  return *leeway_;
+  return *allowed_;
 }
 
 bool Reference::allows(const DifferingElement& element, uint64_t value,
@@ -70,13 +70,13 @@ bool Reference::allows(const DifferingElement& element, uint64_t value,
                  uint64_t{static_cast<uint8_t>(mask[(element.offset + byte) % mask.size()])}
                      << 8 * byte;
   return withinTolerance(element.type, toBits(right), value, tolerance) ||
-         leeway().allows(element.argument, element.offset, toBytes(value, right.size()));
+         allowed().allows(element.argument, element.offset, toBytes(value, right.size()));
 }
 
 Prints Reference::prints() const {
   if (execution_.prints.empty() || execution_.status != Status::Finished)
     return Prints::WholeLines;
-  if (!leeway().fixesPrints())
+  if (!allowed().fixesPrints())
     return Prints::Unspecified;
   const auto endsLine = [](const std::string& text) { return text.ends_with('\n'); };
   return std::ranges::all_of(execution_.prints, endsLine) ? Prints::WholeLines : Prints::Fragments;

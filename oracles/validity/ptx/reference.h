@@ -5,7 +5,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "languages/ptx/interpreter/leeway.h"
+#include "languages/ptx/interpreter/allowed.h"
 #include "oracles/comparison.h"
 #include "oracles/outcome.h"
 #include "oracles/validity/ptx/subject.h"
@@ -40,19 +40,19 @@ class Reference {
   Prints prints() const;
   /// What the ISA leaves open in this run, for a message.
   std::string openCause() const {
-    return leeway().cause().empty() ? "the padding of a struct" : leeway().cause();
+    return allowed().cause().empty() ? "the padding of a struct" : allowed().cause();
   }
 
  private:
   bool sampleBlocks();
-  const ptx::Leeway& leeway() const;
+  const ptx::AllowedResults& allowed() const;
 
   Subject subject_;
   ptx::Options options_;
   ptx::Execution execution_;
   std::optional<Outcome> outcome_;
   mutable std::mutex mutex_;
-  mutable std::optional<ptx::Leeway> leeway_;  ///< Costs more runs, so made on first use.
+  mutable std::optional<ptx::AllowedResults> allowed_;  ///< Costs more runs, so made on first use.
 };
 
 }  // namespace gpu_reduce

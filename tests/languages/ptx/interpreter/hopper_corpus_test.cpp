@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "languages/ptx/interpreter/leeway.h"
+#include "languages/ptx/interpreter/allowed.h"
 #include "languages/ptx/operations/real.h"
 #include "languages/ptx/parser.h"
 #include "support/files.h"
@@ -22,10 +22,10 @@ struct Interpreted {
 
   /// How many of a buffer's elements no correct run could leave.
   size_t countWrong(uint32_t argument, std::string_view actual, size_t size) const {
-    const Leeway leeway(module, launch, options, execution);
+    const AllowedResults allowed(module, launch, options, execution);
     size_t wrong = 0;
     for (size_t at = 0; at < actual.size(); at += size)
-      wrong += !leeway.allows(argument, at, actual.substr(at, size));
+      wrong += !allowed.allows(argument, at, actual.substr(at, size));
     return wrong;
   }
 

@@ -123,7 +123,7 @@ TEST_F(OpenAcc, CandidatesDoNotDependOnHowIterationsAreDealtOut) {
   EXPECT_FALSE(judge.test(miscompiled("", "print *, i"), {}));
 }
 
-TEST_F(OpenAcc, AScalarTemporaryIsAtFaultOnlyIfPrivateCuresTheMismatch) {
+TEST_F(OpenAcc, AScalarTemporaryIsAtFaultOnlyIfPrivateFixesTheMismatch) {
   const Case original = miscompiled("", "t = i; a(i) = t");
   EXPECT_EQ(judged(original).validity, Validity::Sanitized);
 

@@ -1,4 +1,4 @@
-#include "languages/ptx/interpreter/leeway.h"
+#include "languages/ptx/interpreter/allowed.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -44,12 +44,12 @@ Launch launchWith(std::array<float, 4> inputs, uint32_t threads = 1) {
 struct Judged {
   Module module;
   Execution reference;
-  Leeway leeway;
+  AllowedResults allowed;
 
   Judged(Module kernel, const Launch& launch)
       : module(std::move(kernel)),
         reference(interpret(module, launch)),
-        leeway(module, launch, {.fileName = "k.ptx"}, reference) {
+        allowed(module, launch, {.fileName = "k.ptx"}, reference) {
     EXPECT_EQ(reference.status, Execution::Status::Finished) << reference.diagnosis.message;
   }
 
@@ -58,7 +58,7 @@ struct Judged {
 
   template <typename T>
   bool allows(T value, uint64_t offset = 0) const {
-    return leeway.allows(0, offset, bytesOf(value));
+    return allowed.allows(0, offset, bytesOf(value));
   }
 
   template <typename T>
@@ -74,16 +74,16 @@ constexpr float kFactor = 1.1F;
 constexpr float kSquare = kFactor * kFactor;
 constexpr float kLost = static_cast<float>(double{kFactor} * kFactor - kSquare);
 
-TEST(Leeway, ExactArithmeticHasNone) {
+TEST(AllowedResults, ExactArithmeticHasOne) {
   const Judged run("mul.rn.f32 %x, %a, %a; add.f32 %x, %x, %b; st.global.f32 [%out], %x;",
                    {kFactor, -kSquare});
   EXPECT_TRUE(run.allows(0.0F));
   EXPECT_FALSE(run.allows(kLost));
-  EXPECT_EQ(run.leeway.cause(), "");
-  EXPECT_TRUE(run.leeway.fixesPrints());
+  EXPECT_EQ(run.allowed.cause(), "");
+  EXPECT_TRUE(run.allowed.fixesPrints());
 }
 
-TEST(Leeway, AllowsFusionWhereASumCancels) {
+TEST(AllowedResults, AllowsFusionWhereASumCancels) {
   for (const std::string_view sum : {
            "sub.f32 %x, %x, %b;",
            "neg.f32 %y, %x; sub.f32 %x, %c, %y; sub.f32 %x, %x, %b;",
@@ -98,11 +98,11 @@ TEST(Leeway, AllowsFusionWhereASumCancels) {
     EXPECT_TRUE(run.allows(kLost)) << sum;
     EXPECT_FALSE(run.allows(1e-5F)) << sum;
     EXPECT_FALSE(run.allows(NAN)) << sum;
-    EXPECT_EQ(run.leeway.cause(), "mul.f32 at k.ptx:8");
+    EXPECT_EQ(run.allowed.cause(), "mul.f32 at k.ptx:8");
   }
 }
 
-TEST(Leeway, AllowsFusionOfAnApproximateQuotient) {
+TEST(AllowedResults, AllowsFusionOfAnApproximateQuotient) {
   const Judged run(
       "div.approx.f32 %y, %a, %b; sub.f32 %x, %c, %y; add.f32 %x, %x, %y;"
       "st.global.f32 [%out], %x;",
@@ -112,7 +112,7 @@ TEST(Leeway, AllowsFusionOfAnApproximateQuotient) {
   EXPECT_FALSE(run.allows(0.942F));
 }
 
-TEST(Leeway, AProductThatReachesNoSumIsExact) {
+TEST(AllowedResults, AProductThatReachesNoSumIsExact) {
   const Judged run(
       "mul.f32 %x, %a, %a; st.global.f32 [%out], %x;"
       "mul.f32 %y, %a, %a; add.f32 %y, %y, %b; st.global.f32 [%out+4], %y;",
@@ -122,7 +122,7 @@ TEST(Leeway, AProductThatReachesNoSumIsExact) {
   EXPECT_FALSE(run.allows(std::nextafter(kSquare, 2.0F)));
 }
 
-TEST(Leeway, AllowsEitherSideOfAThresholdThatIsNear) {
+TEST(AllowedResults, AllowsEitherSideOfAThresholdThatIsNear) {
   const std::string_view body =
       "mul.f32 %x, %a, %a; sub.f32 %x, %x, %b; setp.eq.f32 %p, %x, 0.0;"
       "@%p st.global.u32 [%out], 7; st.global.u32 [%out+4], 5;";
@@ -134,7 +134,7 @@ TEST(Leeway, AllowsEitherSideOfAThresholdThatIsNear) {
   EXPECT_FALSE(Judged(body, {kFactor, 1}).allows(7));
 }
 
-TEST(Leeway, FollowsAnApproximationIntoAnInteger) {
+TEST(AllowedResults, FollowsAnApproximationIntoAnInteger) {
   const std::string_view body =
       "div.full.f32 %x, %a, %b; cvt.rzi.s32.f32 %r, %x; st.global.u32 [%out], %r;";
   EXPECT_TRUE(Judged(body, {-300, 3}).allows(-99));
@@ -142,7 +142,7 @@ TEST(Leeway, FollowsAnApproximationIntoAnInteger) {
   EXPECT_FALSE(Judged(body, {-301, 3}).allows(-99));
 }
 
-TEST(Leeway, JudgesEachHalfOfAPackedWord) {
+TEST(AllowedResults, JudgesEachHalfOfAPackedWord) {
   const Judged run(
       "tanh.approx.f32 %x, %a; cvt.rn.f16.f32 %h, %x; cvt.rn.f16.f32 %k, %b;"
       "mov.b32 %r, {%k, %h}; st.global.b32 [%out], %r;",
@@ -153,7 +153,7 @@ TEST(Leeway, JudgesEachHalfOfAPackedWord) {
   EXPECT_FALSE(run.allows(word + 0x40));
 }
 
-TEST(Leeway, JudgesPartsOfADouble) {
+TEST(AllowedResults, JudgesPartsOfADouble) {
   // Just below 1, every byte is another.
   const Judged run("cvt.f64.f32 %u, %a; rsqrt.approx.f64 %v, %u; st.global.b64 [%out], %v;", {1});
   EXPECT_TRUE(run.allows(std::nextafter(1.0, 0.0)));
@@ -164,7 +164,7 @@ TEST(Leeway, JudgesPartsOfADouble) {
   EXPECT_FALSE(run.allows(0x3fe00000, 4));
 }
 
-TEST(Leeway, AnyNanStandsForAnyOther) {
+TEST(AllowedResults, AnyNanStandsForAnyOther) {
   const Judged run("sqrt.rn.f32 %x, %a; st.global.b32 [%out], %x; st.global.b32 [%out+4], -1;",
                    {-1});
   EXPECT_TRUE(run.allows(0x7fc00000));
@@ -174,7 +174,7 @@ TEST(Leeway, AnyNanStandsForAnyOther) {
   EXPECT_FALSE(run.allows(-2, 4));
 }
 
-TEST(Leeway, AllowsAtomicSumsInAnyOrder) {
+TEST(AllowedResults, AllowsAtomicSumsInAnyOrder) {
   const Judged run(
       "mov.u32 %r, %tid.x; cvt.rn.f32.u32 %x, %r; rcp.rn.f32 %y, %a; fma.rn.f32 %x, %x, %y, %b;"
       "red.global.add.f32 [%out], %x;",
@@ -186,27 +186,27 @@ TEST(Leeway, AllowsAtomicSumsInAnyOrder) {
   EXPECT_FALSE(run.allows(sum - 0.1F));
 }
 
-TEST(Leeway, AllowsAnythingInUnspecifiedBytes) {
+TEST(AllowedResults, AllowsAnythingInUnspecifiedBytes) {
   const Judged run("div.u32 %r, 5, 0; st.global.u32 [%out], %r;", {});
   EXPECT_TRUE(run.allows(uint64_t{0x12345678}));
   EXPECT_FALSE(run.allows(uint64_t{0x112345678}));
-  EXPECT_NE(run.leeway.cause(), "");
+  EXPECT_NE(run.allowed.cause(), "");
 }
 
-TEST(Leeway, AllowsAnyAddress) {
+TEST(AllowedResults, AllowsAnyAddress) {
   const Judged run("st.global.u64 [%out], %out; st.global.u64 [%out+8], 1;", {});
   EXPECT_TRUE(run.allows(uint64_t{0x7f3a'5c20'0000}));
   EXPECT_TRUE(run.allows(uint64_t{0x0003'0200'0400}));
   EXPECT_FALSE(run.allows(uint64_t{2}, 8));
 }
 
-TEST(Leeway, AllowsAnythingIfACorrectRunMayTrap) {
+TEST(AllowedResults, AllowsAnythingIfACorrectRunMayTrap) {
   const Judged run("ex2.approx.f32 %x, %a; setp.neu.f32 %p, %x, 2.0; @%p trap;", {1});
   EXPECT_TRUE(run.allows(123));
-  EXPECT_FALSE(run.leeway.fixesPrints());
+  EXPECT_FALSE(run.allowed.fixesPrints());
 }
 
-TEST(Leeway, AllowsTheSoftmaxOfAnH100ButNoCorruptionOfIt) {
+TEST(AllowedResults, AllowsTheSoftmaxOfAnH100ButNoCorruptionOfIt) {
   const std::string input = readFile("corpus/triton/softmax/in0.npy");
   const Launch launch{.grid = {4, 1, 1},
                       .block = {128, 1, 1},
@@ -223,8 +223,8 @@ TEST(Leeway, AllowsTheSoftmaxOfAnH100ButNoCorruptionOfIt) {
   for (size_t offset = 0; offset < recorded.size(); offset += 4) {
     float value = 0;
     std::memcpy(&value, &recorded[offset], 4);
-    EXPECT_TRUE(run.leeway.allows(1, offset, bytesOf(value))) << offset;
-    EXPECT_FALSE(run.leeway.allows(1, offset, bytesOf(value * 1.0001F))) << offset;
+    EXPECT_TRUE(run.allowed.allows(1, offset, bytesOf(value))) << offset;
+    EXPECT_FALSE(run.allowed.allows(1, offset, bytesOf(value * 1.0001F))) << offset;
   }
 }
 

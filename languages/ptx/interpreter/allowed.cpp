@@ -1,5 +1,5 @@
 // Runs the kernel again in ways that the ISA also allows, and takes what changes as the measure.
-#include "languages/ptx/interpreter/leeway.h"
+#include "languages/ptx/interpreter/allowed.h"
 
 #include <fmt/core.h>
 
@@ -114,7 +114,7 @@ bool covers(const std::vector<BufferRange>& ranges, uint32_t argument, uint64_t 
 
 }  // namespace
 
-struct Leeway::Bounds {
+struct AllowedResults::Bounds {
   std::vector<Overlay> reference;
   std::deque<Store> stores;
   Pages pages;
@@ -138,8 +138,8 @@ struct Leeway::Bounds {
   const Store* writerOf(uint32_t argument, uint64_t offset) const;
 };
 
-void Leeway::Bounds::explore(const Module& module, const Launch& launch, Options options,
-                             const Execution& first) {
+void AllowedResults::Bounds::explore(const Module& module, const Launch& launch, Options options,
+                                     const Execution& first) {
   // The interpreter lays out memory by a hash of the text. So variant 0 of another text differs
   // from the reference in addresses alone.
   const Module unfused = parse(Blob(fuse(module, {}) + "\n"), options.fileName);
@@ -175,7 +175,8 @@ void Leeway::Bounds::explore(const Module& module, const Launch& launch, Options
   markVaryingStores();
 }
 
-void Leeway::Bounds::addVersions(uint32_t argument, const Overlay& buffer, bool onlyRelocated) {
+void AllowedResults::Bounds::addVersions(uint32_t argument, const Overlay& buffer,
+                                         bool onlyRelocated) {
   const auto add = [&](uint64_t number) {
     if (buffer.page(number) == reference[argument].page(number))
       return;
@@ -189,7 +190,7 @@ void Leeway::Bounds::addVersions(uint32_t argument, const Overlay& buffer, bool 
       add(number);
 }
 
-void Leeway::Bounds::markVaryingStores() {
+void AllowedResults::Bounds::markVaryingStores() {
   for (const auto& [key, page] : pages) {
     if (page.writers.empty())
       continue;
@@ -201,14 +202,14 @@ void Leeway::Bounds::markVaryingStores() {
   }
 }
 
-const Store* Leeway::Bounds::writerOf(uint32_t argument, uint64_t offset) const {
+const Store* AllowedResults::Bounds::writerOf(uint32_t argument, uint64_t offset) const {
   const auto page = pages.find({argument, offset / kPageSize});
   if (page == pages.end() || page->second.writers.empty())
     return nullptr;
   return page->second.writers[offset % kPageSize];
 }
 
-bool Leeway::Bounds::isFree(uint32_t argument, uint64_t offset) const {
+bool AllowedResults::Bounds::isFree(uint32_t argument, uint64_t offset) const {
   for (const std::vector<BufferRange>& ranges : unspecified)
     if (covers(ranges, argument, offset))
       return true;
@@ -222,7 +223,8 @@ bool Leeway::Bounds::isFree(uint32_t argument, uint64_t offset) const {
          reference[argument].read(start, bytes);
 }
 
-Envelope Leeway::Bounds::envelopeAt(uint32_t argument, uint64_t offset, unsigned bytes) const {
+Envelope AllowedResults::Bounds::envelopeAt(uint32_t argument, uint64_t offset,
+                                            unsigned bytes) const {
   const auto sample = [start = offset % kPageSize / bytes * bytes, bytes](std::string_view page) {
     return littleEndian(page.substr(start, bytes));
   };
@@ -234,8 +236,9 @@ Envelope Leeway::Bounds::envelopeAt(uint32_t argument, uint64_t offset, unsigned
 }
 
 /// Takes the bytes as whole elements of one width and format, or as a part of one.
-bool Leeway::Bounds::allowsAs(uint32_t argument, uint64_t offset, std::string_view actual,
-                              unsigned bytes, std::optional<Format> format, bool mayVary) const {
+bool AllowedResults::Bounds::allowsAs(uint32_t argument, uint64_t offset, std::string_view actual,
+                                      unsigned bytes, std::optional<Format> format,
+                                      bool mayVary) const {
   for (size_t at = 0; at < actual.size(); at += bytes) {
     const std::string_view part = actual.substr(at, bytes);
     Envelope envelope = envelopeAt(argument, offset + at, bytes);
@@ -247,8 +250,8 @@ bool Leeway::Bounds::allowsAs(uint32_t argument, uint64_t offset, std::string_vi
   return true;
 }
 
-Leeway::Leeway(const Module& module, const Launch& launch, const Options& options,
-               const Execution& reference) {
+AllowedResults::AllowedResults(const Module& module, const Launch& launch, const Options& options,
+                               const Execution& reference) {
   auto bounds = std::make_shared<Bounds>();
   bounds->reference = reference.buffers;
   bounds->unspecified = {reference.unspecified};
@@ -262,7 +265,7 @@ Leeway::Leeway(const Module& module, const Launch& launch, const Options& option
   bounds_ = std::move(bounds);
 }
 
-bool Leeway::allows(uint32_t argument, uint64_t offset, std::string_view actual) const {
+bool AllowedResults::allows(uint32_t argument, uint64_t offset, std::string_view actual) const {
   const Bounds& bounds = *bounds_;
   std::string specified = bounds.reference[argument].read(offset, actual.size());
   if (bounds.unbounded || specified == actual)
@@ -289,8 +292,8 @@ bool Leeway::allows(uint32_t argument, uint64_t offset, std::string_view actual)
   return true;
 }
 
-bool Leeway::fixesPrints() const { return bounds_->fixesPrints; }
+bool AllowedResults::fixesPrints() const { return bounds_->fixesPrints; }
 
-std::string Leeway::cause() const { return bounds_->cause; }
+std::string AllowedResults::cause() const { return bounds_->cause; }
 
 }  // namespace gpu_reduce::ptx

@@ -11,12 +11,12 @@
 
 namespace gpu_reduce::ptx {
 
-class Leeway {
+class AllowedResults {
  public:
   /// `reference` is the finished run of variant 0 under `options`. Costs some more runs if it is
   /// open, and nothing otherwise.
-  Leeway(const Module& module, const Launch& launch, const Options& options,
-         const Execution& reference);
+  AllowedResults(const Module& module, const Launch& launch, const Options& options,
+                 const Execution& reference);
 
   /// Whether a correct compiler may leave `actual` in an argument's buffer, at `offset`. `actual`
   /// is one element of the buffer as its user sees it: 1, 2, 4 or 8 bytes, aligned, and not
