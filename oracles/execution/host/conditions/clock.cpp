@@ -2,6 +2,7 @@
 // time.
 #include <dlfcn.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <unistd.h>
@@ -55,22 +56,21 @@ void advance(timeval& time, int64_t lead) {
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
+// Allocators call these two, so they do without dlsym, which may itself free memory.
 int clock_gettime(clockid_t which, timespec* now) noexcept {
-  static const auto next = NEXT(clock_gettime);
-  const int result = next(which, now);
+  const auto result = static_cast<int>(syscall(SYS_clock_gettime, which, now));
+  advance(*now, LEAD);
+  return result;
+}
+
+int gettimeofday(timeval* now, void* zone) noexcept {
+  const auto result = static_cast<int>(syscall(SYS_gettimeofday, now, zone));
   advance(*now, LEAD);
   return result;
 }
 
 int timespec_get(timespec* now, int base) noexcept {
   const int result = NEXT(timespec_get)(now, base);
-  advance(*now, LEAD);
-  return result;
-}
-
-int gettimeofday(timeval* now, void* zone) noexcept {
-  static const auto next = NEXT(gettimeofday);
-  const int result = next(now, zone);
   advance(*now, LEAD);
   return result;
 }
