@@ -44,6 +44,14 @@ TEST_F(Check, ExitsByTheVerdict) {
   }
 }
 
+TEST_F(Check, NamesTheIncludedFileThatHasTheFault) {
+  NEEDS("gfortran");
+  write("m.f90", "program m\n  integer :: i, a(4)\n  include 'step.inc'\n  print *, a\nend\n");
+  write("step.inc", "i = 5\na(i) = 1\n");
+  EXPECT_THAT(gpuReduce({"check", "m.f90", "--good", "gfortran", "--bad", "gfortran -O2"}).output,
+              HasSubstr("step.inc:2: out-of-bounds"));
+}
+
 TEST_F(Check, NamesTheRuleTheLineAndTheThread) {
   writeCase(kernel("ld.global.u32 %y, [%rd1+3844];"), kLaunch + sidesWith("none"));
   const auto json = check("case");
