@@ -57,6 +57,7 @@ constexpr Spelling kSpellings[] = {
     {"-optf --options-file", Role::Other, Value::Apart, "@"},
     {"-Xcompiler --compiler-options -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xcicc "
      "-Xcudafe -Xfatbin -Xarchive -Xclang -Xflang -Xassembler -Xpreprocessor -Xcuda-ptxas -mllvm "
+     "-Xopenmp-target -Xoffload-linker -Xarch_device "
      "-ccbin --compiler-bindir -maxrregcount --maxrregcount -t --threads -rdc "
      "--relocatable-device-code -ftz --ftz -prec-div --prec-div -prec-sqrt --prec-sqrt -fmad "
      "--fmad "

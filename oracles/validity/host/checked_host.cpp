@@ -20,9 +20,10 @@ namespace {
 
 using llvm::StringRef;
 
+/// Clang's sanitizers do not guard a local array of no elements.
 constexpr std::string_view kWarnings =
     "return-type uninitialized maybe-uninitialized sequence-point format implicit-int "
-    "implicit-function-declaration int-conversion incompatible-pointer-types";
+    "implicit-function-declaration int-conversion incompatible-pointer-types zero-length-array";
 
 /// Shifting a negative number left is defined since C++20, and no compiler exploited it before.
 constexpr std::string_view kSanitizers =
@@ -71,7 +72,10 @@ void CheckedHost::calibrate(const Case& original, const std::stop_token& stop) {
   // Half of a small program's build goes into GNU ld, so each build is first tried with gold.
   const bool hasGold = !isCuda && !findProgram("ld.gold").empty();
   const auto links = [&] {
-    return buildLeniently(original, stop).stage == HostBuild::Stage::Linked;
+    // Before release 16, Clang refuses the second fill.
+    return buildLeniently(original, stop).stage == HostBuild::Stage::Linked &&
+           (!hasClang || recipe_.needsGcc ||
+            build(original, Fill::Zero, stop).stage == HostBuild::Stage::Linked);
   };
   for (const bool sanitizes : {true, false}) {
     for (int needsGcc = 0; needsGcc <= hasClang; ++needsGcc) {

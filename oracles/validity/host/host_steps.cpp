@@ -1,11 +1,34 @@
 #include "oracles/validity/host/host_steps.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <re2/re2.h>
 
 #include "oracles/toolchain/families.h"
 
 namespace gpu_reduce {
 namespace {
+
+/// A Clang's or Flang's flags, without those for a device, and for GCC without those that only
+/// LLVM knows.
+Words forHost(const Words& flags, bool isForGcc) {
+  static const RE2 ofDevice(
+      "-fopenmp-(targets=|cuda-|assume-|target-|offload-).*|--(offload-|libomptarget-|rocm-).*|"
+      "-foffload-.*|-X(openmp-target|offload-linker|arch_device).*|-march=(sm_|gfx).*|-nogpu.*",
+      RE2::Latin1);
+  static const RE2 ofLlvm("-mllvm .*|-fopenmp-version=.*|-f(no-)?(slp-)?vectorize|-R.*|-flto=.*",
+                          RE2::Latin1);
+  Words line{"clang"}, kept;
+  llvm::append_range(line, flags);
+  for (const CompilerLine parsed(line); const auto& part : llvm::drop_begin(parsed.parts)) {
+    const std::string flag = llvm::join(part.words, " ");
+    if (isForGcc && flag.starts_with("-fopenmp="))
+      kept.emplace_back("-fopenmp");
+    else if (!RE2::FullMatch(flag, ofDevice) && !(isForGcc && RE2::FullMatch(flag, ofLlvm)))
+      llvm::append_range(kept, part.words);
+  }
+  return kept;
+}
 
 Words commandFor(const Source& unit, const HostOptions& options) {
   const std::string& own = unit.flags.compiler;
@@ -16,7 +39,7 @@ Words commandFor(const Source& unit, const HostOptions& options) {
   // Other compilers take what gfortran refuses by default.
   if (isFortran && own.empty())
     llvm::append_values(words, "-ffree-line-length-none", "-fallow-argument-mismatch");
-  for (const std::string& flag : unit.flags.words)
+  for (const std::string& flag : isClang ? forHost(unit.flags.words, !keepsOwn) : unit.flags.words)
     words.push_back(flag.starts_with("--cuda-path=")
                         ? "-isystem" + flag.substr(flag.find('=') + 1) + "/include"
                         : flag);
@@ -28,9 +51,12 @@ Words commandFor(const Source& unit, const HostOptions& options) {
     return llvm::any_of(options.dropped,
                         [&](const std::string& start) { return flag.starts_with(start); });
   });
-  if (!(keepsOwn && isClang))
-    words.emplace_back("-foffload=disable");
   llvm::append_range(words, options.all);
+  if (!(keepsOwn && isClang)) {
+    words.emplace_back("-foffload=disable");
+    std::erase_if(words,
+                  [](const std::string& flag) { return flag.ends_with("=zero-length-array"); });
+  }
   llvm::append_range(words, isFortran ? options.fortran : options.others);
   return words;
 }
