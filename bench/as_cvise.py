@@ -1,21 +1,17 @@
 #!/usr/bin/env python3
 """Runs three tests, written as cvise's users write them, under gpu-reduce and under its peers.
 
-Each reducer gets fresh copies of the same generated files, and the same -n. CPU time is that of the
-reducer with all the children that it has waited for.
+Each reducer gets fresh copies of the same generated files, and the same -n.
 """
 import argparse
 import os
 import random
-import resource
 import shutil
-import signal
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from tokens import tokens_in
+from runs import Run, median_of, watch
 
 # Clang crashes on purpose at this pragma, wherever it stands.
 CRASH = """#!/bin/bash
@@ -82,34 +78,16 @@ def tasks(lines: int) -> dict[str, tuple[str, dict[str, str]]]:
     }
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def reduce(command: list[str], test: str, files: dict[str, str], folder: Path, limit: float) -> str:
+def reduce(command: list[str], test: str, files: dict[str, str], folder: Path, limit: float) -> Run:
     folder.mkdir(parents=True)
     for name, text in files.items():
         (folder / name).write_text(text)
     (folder / "test.sh").write_text(test)
     (folder / "test.sh").chmod(0o755)
-
-    paths = [folder / name for name in files]
-    before = tokens_in(*paths)
-    start, cpu, note = time.monotonic(), cpu_seconds(), ""
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen([*command, "test.sh", *files], cwd=folder, stdout=log,
-                                   stderr=log, stdin=subprocess.DEVNULL, start_new_session=True)
-        try:
-            process.wait(limit)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGINT)
-            process.wait()
-            note = ", stopped"
-    seconds, cpu = time.monotonic() - start, cpu_seconds() - cpu
-    passes = subprocess.run(["./test.sh"], cwd=folder, capture_output=True).returncode == 0
-    return (f"{before} | {tokens_in(*paths)} | {seconds:.1f}{note} "
-            f"| {cpu:.1f} | {'yes' if passes else 'no'}")
+    run = watch([*command, "test.sh", *files], folder, lambda: [folder / name for name in files],
+                limit)
+    subprocess.run(["./test.sh"], cwd=folder, capture_output=True, check=True)
+    return run
 
 
 def main() -> None:
@@ -120,21 +98,22 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=2000)
     parser.add_argument("-n", default="2", help="tests at once")
     parser.add_argument("--time-limit", type=float, default=1800, help="seconds for each run")
+    parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median counts")
     parser.add_argument("--keep", type=Path, help="a new folder for the results and their logs")
     options = parser.parse_args()
-    # Children would inherit an ignored SIGINT, as a job in the background has it.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    print("| test | reducer | tokens | result | seconds | CPU seconds | passes |")
-    print("| --- | --- | ---: | ---: | ---: | ---: | --- |")
+    print("| test | reducer | tokens | result | seconds |")
+    print("| --- | --- | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as scratch:
         for task in options.tasks:
             test, files = tasks(options.lines)[task]
             for reducer in [os.path.abspath(options.program), *options.peers]:
-                name = Path(reducer).name
-                row = reduce([reducer, "--n", options.n], test, files,
-                             (options.keep or Path(scratch)) / task / name, options.time_limit)
-                print(f"| {task} | {name} | {row} |", flush=True)
+                folder = (options.keep or Path(scratch)) / task / Path(reducer).name
+                run = median_of([reduce([reducer, "--n", options.n], test, files,
+                                        folder / str(number), options.time_limit)
+                                 for number in range(options.repeat)])
+                print(f"| {task} | {run.tool} | {run.sizes[0][1]} | {run.tokens} | {run.end} |",
+                      flush=True)
 
 
 if __name__ == "__main__":

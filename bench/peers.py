@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Reduces each case with gpu-reduce and then with a peer: llvm-reduce for IR, and else C-Vise.
 
-Writes table.md, plot.svg and runs.json, and keeps every result and log. Cases that an earlier run
-left in the same folder stay in the table and the plot.
+Writes table.md, plot.svg and runs.json, and keeps the last result and log. Cases that an earlier
+run left in the same folder stay in the table and the plot.
 """
 import argparse
 import dataclasses
@@ -15,7 +15,7 @@ import tomllib
 from pathlib import Path
 
 from plot import plot
-from runs import Run, watch
+from runs import Run, median_of, watch
 
 HEAD = ("| case | tokens | gpu-reduce | seconds | peer | its result | reached after | ended after "
         "| gpu-reduce as small after | sooner |\n"
@@ -93,13 +93,10 @@ def compare(options: argparse.Namespace, case: Path, folder: Path) -> list[Run]:
 
 
 def row(case: str, ours: Run, peer: Run) -> str:
-    def end(run: Run) -> str:
-        return f"{run.seconds:.1f}" if run.finished else f"stopped at {run.seconds:.0f}"
-
     reached, matched = peer.reaches(peer.tokens) or 0, ours.reaches(peer.tokens)
     lead = f"{matched:.2f} | {reached / matched:.0f}×" if matched else "never |"
-    return (f"| `{case}` | {ours.sizes[0][1]} | {ours.tokens} | {end(ours)} | {peer.tool} "
-            f"| {peer.tokens} | {reached:.1f} | {end(peer)} | {lead} |")
+    return (f"| `{case}` | {ours.sizes[0][1]} | {ours.tokens} | {ours.end} | {peer.tool} "
+            f"| {peer.tokens} | {reached:.1f} | {peer.end} | {lead} |")
 
 
 def main() -> None:
@@ -110,6 +107,7 @@ def main() -> None:
     parser.add_argument("--llvm-reduce", default="llvm-reduce-14")
     parser.add_argument("--jobs", default=str(len(os.sched_getaffinity(0))))
     parser.add_argument("--time-limit", type=float, default=3600, help="seconds for each tool")
+    parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median counts")
     parser.add_argument("--warm", action="store_true",
                         help="give the peer the faster test that `gpu-reduce script` prints")
     parser.add_argument("--crash", metavar="PATTERN",
@@ -125,7 +123,8 @@ def main() -> None:
 
     print(HEAD)
     for case in [path.resolve() for path in options.cases]:
-        comparisons[case.name] = compare(options, case, output / case.name)
+        pairs = [compare(options, case, output / case.name) for _ in range(options.repeat)]
+        comparisons[case.name] = [median_of(list(runs)) for runs in zip(*pairs)]
         print(row(case.name, *comparisons[case.name]), flush=True)
         rows = [row(name, *runs) for name, runs in comparisons.items()]
         (output / "table.md").write_text("\n".join([HEAD, *rows]) + "\n")

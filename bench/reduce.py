@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Reduces every case below the given folders, and prints a table of sizes, times and memory.
 
-Time is that of the whole command. Memory is the peak of gpu-reduce's own process, without its
-compilers and workers. The floor is the life of a CUDA process that does nothing, and the CPU time
-of all children spread over the cores; for PTX those are the compilers. Each result is judged again
-by `gpu-reduce check`.
+Each row is the run with the median time, which is that of the whole command.
+Memory is the peak of gpu-reduce's own process, without its compilers and workers. The floor is the
+life of a CUDA process that does nothing, and the CPU time of all children spread over the cores;
+for PTX those are the compilers. Each result is judged again by `gpu-reduce check`.
 """
 import argparse
 import json
@@ -36,7 +36,9 @@ class Reduction:
 
 
 def cuda_start(program: str) -> float:
-    """Seconds for a GPU worker that starts, answers and ends. The least of three."""
+    """Seconds for a GPU worker that starts, answers and ends. The least of three. 0 without one."""
+    if not Path("/dev/nvidiactl").exists():
+        return 0
     worker = Path(program).resolve().parent.parent / "libexec/gpu-reduce/gpu-reduce-gpu"
     times = []
     for _ in range(3):
@@ -78,7 +80,7 @@ def main() -> int:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--program", default=shutil.which("gpu-reduce") or "build/bin/gpu-reduce")
     parser.add_argument("--keep", type=Path, help="a folder for the results and their logs")
-    parser.add_argument("--repeat", type=int, default=1, help="runs of each case")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of each case")
     parser.add_argument("--time-limit", default="600", help="seconds for each run")
     options = parser.parse_args()
 
@@ -99,13 +101,13 @@ def main() -> int:
             except RuntimeError as error:
                 print(f"{case}: {error}", file=sys.stderr)
                 continue
-            worst = max(runs, key=lambda run: run.after)
-            times = [run.seconds for run in runs]
-            floor = start + statistics.median(run.compiling for run in runs) / cores
-            sizes.append(worst.after)
-            print(f"| {case.name} | {worst.before} | {worst.after} | {worst.lines} "
-                  f"| {worst.threads} | {worst.tests} | {statistics.median(times):.2f} "
-                  f"| {max(times):.2f} | {floor:.2f} | {max(run.mebibytes for run in runs):.0f} "
+            runs.sort(key=lambda run: run.seconds)
+            median, slowest = runs[len(runs) // 2], runs[-1]
+            sizes.append(median.after)
+            print(f"| {case.name} | {median.before} | {median.after} | {median.lines} "
+                  f"| {median.threads} | {median.tests} | {median.seconds:.2f} "
+                  f"| {slowest.seconds:.2f} | {start + median.compiling / cores:.2f} "
+                  f"| {median.mebibytes:.0f} "
                   f"| {' / '.join(sorted({run.verdict for run in runs}))} |", flush=True)
     if sizes:
         print(f"\nResults: median {statistics.median(sizes)}, largest {max(sizes)}.")

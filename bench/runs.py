@@ -21,6 +21,10 @@ class Run:
     def tokens(self) -> int:
         return self.sizes[-1][1]
 
+    @property
+    def end(self) -> str:
+        return f"{self.seconds:.1f}" if self.finished else f"stopped at {self.seconds:.0f}"
+
     def reaches(self, tokens: int) -> float | None:
         """For good: a peer may write a smaller file and then take it back."""
         reached = None
@@ -29,6 +33,13 @@ class Run:
                 break
             reached = seconds
         return reached
+
+
+def median_of(runs: list[Run]) -> Run:
+    """By time or, among those that were stopped, by size."""
+    def rank(run: Run) -> tuple[bool, float]:
+        return not run.finished, run.seconds if run.finished else run.tokens
+    return sorted(runs, key=rank)[len(runs) // 2]
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:

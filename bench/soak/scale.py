@@ -44,22 +44,26 @@ def write_case(folder: Path, seed: int, size: int, kernels: int) -> None:
     case.write_text(case.read_text().replace("[launch]", '[launch]\nkernel = "k"'))
 
 
-def cost_of(*command: str | Path) -> str:
-    """CPU seconds and peak MiB."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    usage = usage_of(process)
-    if process.returncode != 0:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return f"{usage.own_seconds:.2f} | {usage.mebibytes:.0f}"
+def cost_of(command: list[str | Path], output: Path, repeat: int) -> str:
+    """CPU seconds and peak MiB, of the run with the median time."""
+    usages = []
+    for _ in range(repeat):
+        shutil.rmtree(output, ignore_errors=True)
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        usages.append(usage_of(process))
+        if process.returncode != 0:
+            raise subprocess.CalledProcessError(process.returncode, command)
+    median = sorted(usages, key=lambda usage: usage.own_seconds)[repeat // 2]
+    return f"{median.own_seconds:.2f} | {median.mebibytes:.0f}"
 
 
 def measure(folder: Path, size: int, options: argparse.Namespace) -> str:
     kernels = max(size // SMALL_KERNEL, 1) if options.many else 1
     case, output = folder / "case", folder / "result"
     write_case(case, options.seed, size, kernels)
-    shutil.rmtree(output, ignore_errors=True)
-    check = cost_of(options.program, "check", case)
-    reduction = cost_of(options.program, "reduce", case, "-o", output, "-j", "1")
+    check = cost_of([options.program, "check", case], output, options.repeat)
+    reduction = cost_of([options.program, "reduce", case, "-o", output, "-j", "1"], output,
+                        options.repeat)
     result = json.loads((output / "result.json").read_text())
     return (f"| {kernels} | {result['original']['instructions']} "
             f"| {(case / 'k.ptx').stat().st_size / 1e6:.2f} | {check} | {reduction} "
@@ -71,6 +75,7 @@ def main() -> None:
     parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000, 100_000],
                         help="in instructions, roughly")
     parser.add_argument("--many", action="store_true", help="many small kernels, not one large")
+    parser.add_argument("--repeat", type=int, default=3, help="runs, of which the median counts")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--program", default=shutil.which("gpu-reduce") or "build/bin/gpu-reduce")
     parser.add_argument("--keep", type=Path, help="a folder for the cases and their results")
