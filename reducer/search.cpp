@@ -104,7 +104,7 @@ class Search {
   /// Some bugs need code that the clean-up would remove. Candidates go without it from when it
   /// fails on its own until it succeeds.
   std::atomic<bool> cleaning_ = true;
-  std::optional<Candidate> cleaned_;  ///< The current case cleaned up, until that has been tried.
+  bool isCleanUpDue_ = false;  ///< Of the current case, as the first proposal of the next race.
 
   std::mutex mutex_;  ///< For what follows.
   Schedule schedule_;
@@ -126,7 +126,7 @@ Case Search::run() {
 void Search::shrink() {
   moveTo(best_);
   do {
-    while (!schedule_.exhausted() || !backlog_.empty() || cleaned_)
+    while (!schedule_.exhausted() || !backlog_.empty() || isCleanUpDue_)
       improve();
     confirmer_->wait(options_.stop);
     throwIfStopped(options_.stop);
@@ -147,8 +147,7 @@ void Search::moveTo(Candidate candidate) {
   current_ = std::move(candidate);
   kept_ = KeptRegions(current_.result);
   trace_ = oracle_.trace(current_.result, options_.stop);
-  cleaned_ = prepare({kCleanUp}, current_.size, /*cleanUp=*/true);
-  cleaning_ = cleaning_ || !cleaned_;
+  isCleanUpDue_ = true;
 
   std::vector<Pass> passes = language_.passes(current_.result, trace_);
   std::erase_if(passes, [&](const Pass& pass) { return isRemoved(pass.info.name); });
@@ -235,16 +234,15 @@ void Search::runJobs(const std::function<void()>& job) {
 void Search::compete(Race& race, const Source& source, const Size& toBeat) {
   while (!race.decided()) {
     std::unique_lock lock(mutex_);
-    std::optional<Candidate> candidate = std::exchange(cleaned_, std::nullopt);
-    if (!candidate) {
-      std::optional<Proposal> proposal = source();
-      if (!proposal)
-        return;
-      lock.unlock();
-      candidate = prepare(std::move(*proposal), toBeat, cleaning_);
-    } else {
-      lock.unlock();
-    }
+    const bool isCleanUp = std::exchange(isCleanUpDue_, false);
+    std::optional<Proposal> proposal = isCleanUp ? Proposal{kCleanUp} : source();
+    if (!proposal)
+      return;
+    lock.unlock();
+    std::optional<Candidate> candidate =
+        prepare(std::move(*proposal), toBeat, isCleanUp || cleaning_);
+    if (isCleanUp && !candidate)
+      cleaning_ = true;
     Race::Runner* runner = candidate ? race.start(std::move(*candidate)) : nullptr;
     if (!runner)
       continue;
