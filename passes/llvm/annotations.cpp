@@ -148,6 +148,8 @@ std::vector<Edit> removeAttributes(const Subject& subject) {
 }
 
 std::vector<Edit> removeComments(const Subject& subject) {
+  if (subject.module.lexed.comments.empty())
+    return {};
   return text::removeComments(subject.current);
 }
 

@@ -62,13 +62,13 @@ Edit keepOnly(const Subject& subject, size_t begin, size_t end) {
   return edit;
 }
 
-std::vector<const Instruction*> callsOf(const Module& module, const Function& callee) {
-  std::vector<const Instruction*> calls;
+/// By the name of the callee.
+std::map<std::string_view, std::vector<const Instruction*>> callsIn(const Module& module) {
+  std::map<std::string_view, std::vector<const Instruction*>> calls;
   for (const Function& function : module.functions)
     for (const Instruction* instruction : function.instructions())
-      if (instruction->callee == callee.name &&
-          instruction->items.size() == callee.parameters.size())
-        calls.push_back(instruction);
+      if (!instruction->callee.empty())
+        calls[instruction->callee].push_back(instruction);
   return calls;
 }
 
@@ -209,9 +209,13 @@ std::vector<Edit> removeDeadEntities(const Subject& subject) {
 /// Removes unused parameters, with their arguments in calls and in the launch.
 std::vector<Edit> removeParameters(const Subject& subject) {
   std::map<std::string_view, size_t> counts = countGlobals(subject.module);
+  auto allCalls = callsIn(subject.module);
   std::vector<Edit> edits;
   for (const Function& function : subject.module.functions) {
-    const std::vector<const Instruction*> calls = callsOf(subject.module, function);
+    std::vector<const Instruction*>& calls = allCalls[function.name];
+    std::erase_if(calls, [&](const Instruction* call) {
+      return call->items.size() != function.parameters.size();
+    });
     const bool isKernel = &function == subject.kernel;
     if (isKernel ? !subject.canChangeParameters()
                  : calls.empty() || calls.size() + 1 != counts[function.name])
