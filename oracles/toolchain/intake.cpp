@@ -125,8 +125,10 @@ Case takeIn(const Case& stated, const Capability& capability, const std::stop_to
       findDrivers(*side, subject.with(setup), stop);
     for (const Words& driver : side->drivers)
       hasSeveral |= hasSeveralTargets(CompilerLine(driver));
-    // nvcc_wrapper knows none of the flags that select a kernel.
+    // nvcc_wrapper knows none of the flags that select a kernel. A line with {out} is a script of
+    // the user's, whatever its name, and may do more than to call nvcc.
     if (!side->drivers.empty() && !isBuild(*side) &&
+        !llvm::StringRef(side->compile[0]).contains("{out}") &&
         kindOfProgram(side->drivers[0][0]) == Kind::Nvcc &&
         kindOfProgram(splitCommandLine(side->compile[0])[0]) == Kind::Wrapper)
       side->compile[0] = joinCommandLine(side->drivers[0]);

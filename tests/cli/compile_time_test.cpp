@@ -62,6 +62,16 @@ TEST_F(CompileTime, AHangEndsAtTheStatedLimit) {
   EXPECT_THAT(read("out/result.json"), HasSubstr("does not finish"));
 }
 
+TEST_F(CompileTime, AScriptRoundNvccRunsWhateverItsName) {
+  NEEDS("nvcc");
+  write("cc",
+        "#!/bin/sh\nnvcc -ptx \"$1\" -o \"$2\" && ! grep -q st.global \"$2\" || kill -SEGV $$\n",
+        /*executable=*/true);
+  write("k.cu", "__global__ void k(int* p) { *p = 1; }");
+  EXPECT_THAT(gpuReduce({"check", "k.cu", "--bad", "./cc {in} {out}"}).output,
+              HasSubstr("crashes its compiler"));
+}
+
 TEST_F(CompileTime, TemplatesDissolveBeforeTheSearch) {
   NEEDS("clang++-22");
   const Finished finished =
