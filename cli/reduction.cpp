@@ -394,7 +394,7 @@ bool Reduction::slice(bool unrolls, bool onlyOfLibrary) {
   } catch (const Error& error) {
     reason = error.what();
   }
-  if (!unrolls)
+  if (!unrolls && best_.launch)
     return slice(/*unrolls=*/true, onlyOfLibrary);
   spdlog::info("going on without a slice of the kernel: {}", reason);
   return false;

@@ -64,6 +64,9 @@ std::optional<std::string> crashSignature(const Finished& compiler) {
   if (line.empty()) {
     const llvm::StringRef trimmed = llvm::StringRef(compiler.errors).rtrim();
     line = trimmed.substr(trimmed.rfind('\n') + 1);
+    // A warning, or the source that it quotes, says nothing of the crash behind it.
+    if (RE2::PartialMatch(line, R"(^\s|(?i)\b(warnings?|note|remark)\b)"))
+      line.clear();
   }
   return fmt::format("{}{}{}", strsignal(signal), line.empty() ? "" : ": ", withoutAccidents(line));
 }

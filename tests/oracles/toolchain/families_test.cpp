@@ -37,7 +37,10 @@ TEST(Crash, IsTheSameWhereverInTheInputItHappens) {
             signature(4, "internal compiler error: in emit"));
   EXPECT_EQ(signature(4, "a.F08:9:1: internal compiler error: in f, at expr.cc:12"),
             "FILE: internal compiler error: in f, at expr.cc:#");
-  EXPECT_EQ(signature(139, ""), "Segmentation fault");
+  for (const char* harmless :
+       {"", "k.cu(3): warning: x is unused", "k.c:3: unused\n  int x;\n   ^"})
+    EXPECT_EQ(signature(139, harmless), "Segmentation fault");
+  EXPECT_EQ(signature(134, "free(): invalid size"), "Aborted: free(): invalid size");
 }
 
 }  // namespace
