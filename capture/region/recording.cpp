@@ -63,7 +63,7 @@ RegionRecording::RegionRecording(const RegionSites& sites, std::set<size_t> numb
 
   Environment variables{
       {conditions::kRecordings, folder_.path()},
-      {conditions::kUndeferred, "1"},
+      {conditions::kAsDevice, "1"},
       {"ACC_DEVICE_TYPE", "host"},
       {"OMP_TARGET_OFFLOAD", "disabled"},
       {"OMP_NUM_THREADS", "1"},

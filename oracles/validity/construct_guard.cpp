@@ -98,7 +98,7 @@ void nameConstructs(const Source& source, bool isFortran, bool hasDirectivesRead
 
 void nameQuestions(const Source& source, Examination& examination) {
   static const RE2 question(
-      R"((?i)\b(acc_on_device|acc_get_device_type|acc_get_property|omp_is_initial_device|omp_get_num_devices)\b)",
+      R"((?i)\b(acc_on_device|acc_get_device_type|acc_get_property|omp_is_initial_device|(?:acc|omp)_get_num_devices)\b)",
       RE2::Latin1);
   if (std::string name;
       RE2::PartialMatch({source.text.data(), source.text.size()}, question, &name))

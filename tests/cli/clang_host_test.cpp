@@ -64,6 +64,23 @@ TEST_F(ClangOnTheHost, FlagsForTheDeviceLeaveTheChecksOn) {
   EXPECT_EQ(check("case")["rule"], "missing-reduction");
 }
 
+TEST_F(ClangOnTheHost, AProgramMayCountOnADeviceAndAllocateThere) {
+  NEEDS("clang-linker-wrapper-22");
+  writeProgram(R"(#include <omp.h>
+int main(int count, char** words) {
+  int device = (count - 1) % omp_get_num_devices(), result = 1;
+  int* cell = omp_target_alloc(sizeof(int), device);
+#pragma omp target is_device_ptr(cell) map(from: result) device(device)
+  result = *cell = 0;
+  omp_target_free(cell, device);
+  return result;
+})",
+               offloading + " -O0", offloading + " -O2");
+  const nlohmann::json verdict = check("case");
+  EXPECT_EQ(verdict["verdict"], "agree") << verdict;
+  EXPECT_EQ(verdict["validity"], "sanitized") << verdict;
+}
+
 TEST_F(ClangOnTheHost, AnOffloadedProgramIsReduced) {
   NEEDS("clang-linker-wrapper-22");
   write("case/cc",

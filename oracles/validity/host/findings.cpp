@@ -82,6 +82,9 @@ std::optional<Finding> findingIn(const std::string& errors, const Case& program)
   const auto* rule = std::ranges::find_if(
       kRules, [&](const auto& row) { return RE2::PartialMatch(what, row.first); });
   const auto [place, line] = placeIn({whole.data(), errors.data() + errors.size()}, program);
+  // A fault with no frame in the user's code may be one of the runtime that it was linked with.
+  if (address == "SEGV" && line == 0)
+    return std::nullopt;
   return Finding{rule->second, fmt::format("{}: {}: {}", place, rule->second, what), line};
 }
 

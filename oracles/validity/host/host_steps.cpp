@@ -61,6 +61,16 @@ Words commandFor(const Source& unit, const HostOptions& options) {
   return words;
 }
 
+/// LLVM keeps its runtime under the name of GCC's too, for which it cannot stand in.
+bool isOfLlvmsOpenMp(const std::string& word) {
+  static const RE2 search("(?:-L|-Wl,-rpath[,=])(.*)", RE2::Latin1);
+  std::string folder;
+  std::error_code absent;
+  return word == "-lomp" || word == "-lomptarget" ||
+         (RE2::FullMatch(word, search, &folder) &&
+          fs::equivalent(folder + "/libgomp.so.1", folder + "/libomp.so", absent));
+}
+
 std::string argumentFor(const Source& unit) {
   return unit.path.starts_with('-') ? "./" + unit.path : unit.path;
 }
@@ -71,10 +81,12 @@ std::vector<Step> hostSteps(const Case& program, const HostOptions& options) {
   // A line may name units that are not to be reduced, and those come first.
   std::vector<Source> units;
   Words libraries;
+  const bool leavesClang =
+      options.needsGcc && kindOfProgram(program.sources[0].flags.compiler) == Family::Kind::Clang;
   for (const std::string& word : program.setup->libraries) {
     if (Source(word).isUnit())
       units.emplace_back(word).flags = program.sources[0].flags;
-    else
+    else if (!leavesClang || !isOfLlvmsOpenMp(word))
       libraries.push_back(word);
   }
   llvm::copy_if(program.sources, std::back_inserter(units), std::mem_fn(&Source::isUnit));

@@ -20,7 +20,7 @@ using Reach = CheckedRun::Reach;
 const Environment kOnHost = {{"ACC_DEVICE_TYPE", "host"},
                              {"OMP_TARGET_OFFLOAD", "disabled"},
                              {"OMP_NUM_THREADS", "1"},
-                             {conditions::kUndeferred, "1"}};
+                             {conditions::kAsDevice, "1"}};
 
 Execution onHost(const Case& program, const HostBuild& build, Conditions conditions,
                  Seconds timeLimit) {

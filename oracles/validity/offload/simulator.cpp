@@ -7,6 +7,7 @@
 
 #include <cstring>
 
+#include "oracles/execution/host/conditions/protocol.h"
 #include "oracles/validity/host/findings.h"
 #include "oracles/validity/offload/pragmas.h"
 #include "support/command_line.h"
@@ -110,6 +111,7 @@ Simulation Simulator::run(const Case& program, const Build& build, Environment s
   const TemporaryFolder folder;
   writeFile(folder / "events", "");
   settings.insert({{kEventFile, folder / "events"},
+                   {conditions::kAsDevice, "1"},
                    {"ACC_DEVICE_TYPE", "host"},
                    {"OMP_NUM_THREADS", "1"},
                    {"OMP_MAX_ACTIVE_LEVELS", "0"},

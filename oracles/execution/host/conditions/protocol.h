@@ -10,8 +10,8 @@ constexpr const char* kLibrary = "libgpu-reduce-conditions.so";
 constexpr const char* kWarp = "GPU_REDUCE_WARP";
 /// Of the program's arithmetic, but not of its printing: `up` or `down`.
 constexpr const char* kRounding = "GPU_REDUCE_ROUNDING";
-/// If set, no `target nowait` is put off.
-constexpr const char* kUndeferred = "GPU_REDUCE_UNDEFERRED";
+/// If set, the host stands in for the one device, and puts no `target nowait` off.
+constexpr const char* kAsDevice = "GPU_REDUCE_AS_DEVICE";
 /// The file to which it adds a line for each remark.
 constexpr const char* kRemarks = "GPU_REDUCE_REMARKS";
 

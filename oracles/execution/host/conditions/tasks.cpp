@@ -10,7 +10,7 @@ namespace {
 
 unsigned undeferred(unsigned flags) {
   constexpr unsigned kNowait = 1;
-  static const bool isWanted = std::getenv(gpu_reduce::conditions::kUndeferred) != nullptr;
+  static const bool isWanted = std::getenv(gpu_reduce::conditions::kAsDevice) != nullptr;
   return isWanted ? flags & ~kNowait : flags;
 }
 

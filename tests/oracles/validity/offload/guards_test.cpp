@@ -72,6 +72,23 @@ INSTANTIATE_TEST_SUITE_P(Corpus, OpenAccBugs, testing::ValuesIn(bugs()), [](cons
   return name;
 });
 
+TEST_F(OpenAcc, TheChecksRunWhatAProgramKeepsForADevice) {
+  const Judgement judgement = judged(program("a.f90", R"(use openacc
+integer :: a(9), i, devices
+a = 1
+devices = acc_get_num_devices(acc_device_nvidia)
+if (devices == 0) stop
+call acc_set_device_num(mod(3, devices), acc_device_nvidia)
+!$acc parallel loop copy(a)
+do i = 2, 9
+  a(i) = a(i - 1) + 1
+end do
+print *, a
+end
+)"));
+  EXPECT_EQ(judgement.rule, "loop-dependence") << judgement.message;
+}
+
 /// Its bad side prints one more.
 Case miscompiled(const std::string& clauses, const std::string& body) {
   return program("a.f90", fmt::format(R"(integer :: a(9), i, t
