@@ -79,6 +79,14 @@ TEST(CxxDeclarations, GoWithTheirUses) {
                           "int f() { return 0; } int main() { f(); return f(); }"));
 }
 
+TEST(CxxDeclarations, OfKernelsGoByHalvesIfNoneIsLaunched) {
+  Case library = kernel("__global__ void a() {} __global__ void b() {} __global__ void c() {}", {});
+  library.launch.reset();
+  EXPECT_THAT(
+      candidates(isolateKernels, library),
+      ElementsAre("__global__ void c() {}", "__global__ void a() {} __global__ void b() {}"));
+}
+
 TEST(CxxDeclarations, LoseAResultThatNothingUses) {
   EXPECT_THAT(cleanCandidates(removeResults,
                               program("int g; static long f() { if (g) return 1; return g++; }"
