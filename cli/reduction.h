@@ -1,10 +1,8 @@
 // A reduction from its first verdict to its result on disk.
 #pragma once
 
-#include <functional>
-#include <thread>
-
 #include "capture/narrowing.h"
+#include "cli/deadline.h"
 #include "cli/json.h"
 #include "cli/progress.h"
 #include "oracles/judge/audit.h"
@@ -14,20 +12,6 @@
 #include "support/output_folder.h"
 
 namespace gpu_reduce::cli {
-
-/// Stops at the interrupt, or when the time is up.
-class Deadline {
- public:
-  Deadline(Clock::time_point start, std::optional<double> seconds,
-           const std::stop_token& interrupt);
-
-  std::stop_token token() const { return source_.get_token(); }
-
- private:
-  std::stop_source source_;
-  std::stop_callback<std::function<void()>> onInterrupt_;
-  std::jthread timer_;
-};
 
 /// Throws an Error if the folder holds the input, or files that a result must not replace.
 void requireRoomForResult(const Case& stated, const OutputFolder& folder);

@@ -78,6 +78,8 @@ class Judge final : public Oracle {
                           const std::stop_token& stop) const;
   FirstBuilds buildAndExamine(const std::stop_token& stop);
   void requireBuilds(const FirstBuilds& builds);
+  /// Holds later candidates to what this one has.
+  void holdTo(const Examination& examination);
   void holdToHang(const FirstBuilds& builds);
   void compareSides(const std::stop_token& stop);
   void learnTimers(const Outcome& good, const std::stop_token& stop);
