@@ -52,6 +52,19 @@ TEST_F(Check, NamesTheIncludedFileThatHasTheFault) {
               HasSubstr("step.inc:2: out-of-bounds"));
 }
 
+TEST_F(Check, NamesTheIncludedFileThatLacksItsData) {
+  NEEDS("gfortran");
+  write("m.F90",
+        "#include \"step.h\"\nprogram m\n  use steps\n  integer :: a(9) = 1\n  !$acc wait\n"
+        "  call shift(a)\n  print *, a\nend\n");
+  write("step.h",
+        "module steps\ncontains\nsubroutine shift(a)\n  integer :: a(9), i\n  a(1) = 2\n"
+        "  !$acc parallel present(a)\n  a(2) = 3\n  !$acc end parallel\nend\nend\n");
+  const std::string line = "gfortran -fopenacc -foffload=disable";
+  EXPECT_THAT(gpuReduce({"check", "m.F90", "--good", line, "--bad", line + " -O2"}).output,
+              HasSubstr("step.h:6: not-present"));
+}
+
 TEST_F(Check, NamesTheRuleTheLineAndTheThread) {
   writeCase(kernel("ld.global.u32 %y, [%rd1+3844];"), kLaunch + sidesWith("none"));
   const auto json = check("case");

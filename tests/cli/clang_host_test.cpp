@@ -57,7 +57,7 @@ TEST_F(ClangOnTheHost, NoArrayShrinksToNothing) {
 
 TEST_F(ClangOnTheHost, FlagsForTheDeviceLeaveTheChecksOn) {
   NEEDS("clang-linker-wrapper-22");
-  writeProgram(kProgram, offloading + " -O0", offloading + " -O2");
+  writeProgram(kProgram, offloading + " -Wthread-safety -fcolor-diagnostics", offloading + " -O2");
   EXPECT_EQ(check("case")["validity"], "sanitized");
   writeProgram(substitute(kProgram, " reduction(+: sum)", ""), offloading + " -O0",
                offloading + " -O2");

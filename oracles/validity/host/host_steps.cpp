@@ -16,8 +16,10 @@ Words forHost(const Words& flags, bool isForGcc) {
       "-fopenmp-(targets=|cuda-|assume-|target-|offload-).*|--(offload-|libomptarget-|rocm-).*|"
       "-foffload-.*|-X(openmp-target|offload-linker|arch_device).*|-march=(sm_|gfx).*|-nogpu.*",
       RE2::Latin1);
-  static const RE2 ofLlvm("-mllvm .*|-fopenmp-version=.*|-f(no-)?(slp-)?vectorize|-R.*|-flto=.*",
-                          RE2::Latin1);
+  static const RE2 ofLlvm(
+      "-mllvm .*|-fopenmp-version=.*|-f(no-)?((slp-)?vectorize|color-diagnostics|standalone-debug)|"
+      "-R.*|-W[\\w=+-]+|-flto=.*|-fuse-ld=.*|-ffp-model=(precise|strict)",
+      RE2::Latin1);
   Words line{"clang"}, kept;
   llvm::append_range(line, flags);
   for (const CompilerLine parsed(line); const auto& part : llvm::drop_begin(parsed.parts)) {
@@ -81,17 +83,17 @@ std::vector<Step> hostSteps(const Case& program, const HostOptions& options) {
   // A line may name units that are not to be reduced, and those come first.
   std::vector<Source> units;
   Words libraries;
-  const bool leavesClang =
-      options.needsGcc && kindOfProgram(program.sources[0].flags.compiler) == Family::Kind::Clang;
+  const Source& first = program.sources[0];
+  const bool isOwnCompiler = commandFor(first, options)[0] == first.flags.compiler;
   for (const std::string& word : program.setup->libraries) {
     if (Source(word).isUnit())
-      units.emplace_back(word).flags = program.sources[0].flags;
-    else if (!leavesClang || !isOfLlvmsOpenMp(word))
+      units.emplace_back(word).flags = first.flags;
+    else if (isOwnCompiler || !isOfLlvmsOpenMp(word))
       libraries.push_back(word);
   }
   llvm::copy_if(program.sources, std::back_inserter(units), std::mem_fn(&Source::isUnit));
   if (units.empty())
-    units = {program.sources[0]};
+    units = {first};
 
   // The compiler of the last language knows the libraries of all but C++.
   const Source& lead =

@@ -18,9 +18,10 @@ namespace gpu_reduce::offload {
 namespace {
 
 /// The thread sanitizer's calls are wanted, but not its library, which -nodefaultlibs leaves out.
+/// In DWARF 5, addr2line takes an included file for the one that includes it.
 constexpr std::string_view kInstrumented =
-    "-O0 -g1 -w -fno-lto -no-pie -fno-omit-frame-pointer -fstack-reuse=none -fno-sanitize=all "
-    "-fsanitize=thread -fno-inline-atomics -nodefaultlibs";
+    "-O0 -gdwarf-4 -g1 -w -fno-lto -no-pie -fno-omit-frame-pointer -fstack-reuse=none "
+    "-fno-sanitize=all -fsanitize=thread -fno-inline-atomics -nodefaultlibs";
 
 /// What device/accesses.cpp wraps.
 constexpr std::string_view kWrapped =
