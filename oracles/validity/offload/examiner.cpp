@@ -187,9 +187,10 @@ void Examiner::explainDeviation(Subject& subject, const Simulation& separate,
                              "it does not run reliably on the simulated device");
 
   const bool needsSharing = !comparison_.same(shared.outcome, separate.outcome);
+  // Absent data comes first: a stale read behind it is only its effect.
+  diagnose(separate, subject.marked, subject.outlines, diagnosis);
   if (needsSharing && separate.outcome.ending != Outcome::Ending::Hung)
     blameData(separate, subject.program, subject.outlines, diagnosis);
-  diagnose(separate, subject.marked, subject.outlines, diagnosis);
   if (!needsSharing && expected && !diagnosis.finding)
     blameUnmappedScalar(subject, *expected, stop);
   if (needsSharing)
