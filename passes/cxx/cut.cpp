@@ -1,6 +1,9 @@
 // Passes that replace what the kernel computes with what the reference run had.
 
 #include <fmt/core.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 
@@ -190,15 +193,30 @@ std::vector<Edit> loadDefinitions(const Subject& subject) {
   return replaceDefinitions(subject, Inputs::Way::Loaded);
 }
 
-/// The same for a part of an expression.
+/// The same for a part of an expression. One that a function repeats also gets one input for all
+/// its places, since an idiom such as a rotation needs them to be equal.
 std::vector<Edit> cutOperands(const Subject& subject) {
   const Recorded recorded(subject);
   Inputs inputs(subject, Inputs::Way::Passed);
+  const auto cut = [&](const Node& node) {
+    return inputs.replace(node, node.span, "", *node.type, recorded.of(node));
+  };
   std::vector<Edit> edits;
-  for (const Node& node : subject.tree.nodes)
-    if (varies(node) && node.span.size() >= kSmallestOperand && node.role != Role::Value)
-      if (auto edit = inputs.replace(node, node.span, "", *node.type, recorded.of(node)))
-        edits.push_back(std::move(*edit));
+  llvm::MapVector<std::pair<const Node*, llvm::StringRef>, std::vector<const Node*>> places;
+  for (const Node& node : subject.tree.nodes) {
+    if (!varies(node) || node.span.size() < 2 || node.role == Role::Value)
+      continue;
+    places[{node.enclosing(Kind::Function), subject.tree.text(node.span)}].push_back(&node);
+    if (auto edit = node.span.size() >= kSmallestOperand ? cut(node) : std::nullopt)
+      edits.push_back(std::move(*edit));
+  }
+  for (const auto& [operand, nodes] : places)
+    if (auto edit = nodes.size() > 1 ? cut(*nodes[0]) : std::nullopt) {
+      const std::string name = edit->patches[0].text;
+      for (const Node* node : llvm::drop_begin(nodes))
+        edit->patches.push_back(subject.replace(node->span, name));
+      edits.push_back(std::move(*edit));
+    }
   return edits;
 }
 

@@ -80,6 +80,13 @@ TEST_F(CxxCut, WorksOutTheValuesOfOperands) {
               testing::Contains("__global__ void k(int *out) { *out = 12; }"));
 }
 
+TEST(CxxCutElsewhere, GivesARepeatedOperandOneInput) {
+  const Case input = kernel("__global__ void k(int* out, int n) { *out = (n + 1) * -(n + 1); }",
+                            {zeros(4), Argument::scalar(3, Element::I32)});
+  EXPECT_THAT(candidates(cutOperands, input),
+              testing::Contains(testing::HasSubstr("*out = (v3) * -(v3);")));
+}
+
 TEST(CxxCutElsewhere, FindsTheMembersOfStructsInArguments) {
   const Case input = kernel(
       "struct s { char a, b[2]; }; __global__ void k(s* in, s given, int* out) { *out = in[1].b[1] "
