@@ -63,9 +63,10 @@ def warm_test(program: str, case: Path) -> str:
 
 
 def run_peer(options: argparse.Namespace, case: Path, folder: Path) -> Run:
-    # A written case stands alone, and at this limit it is still the original.
+    # A written case stands alone. At this limit, and without these steps, it is still the original.
     original = folder / "original"
-    subprocess.run([options.program, "reduce", case, "-o", original, "--time-limit", "0"],
+    subprocess.run([options.program, "reduce", case, "-o", original, "--time-limit", "0",
+                    "--remove-pass", "slice,first-launch,first-region"],
                    check=True, capture_output=True)
     test = folder / "test.sh"
     test.write_text(crash_test(options.crash, case) if options.crash else
@@ -95,7 +96,7 @@ def compare(options: argparse.Namespace, case: Path, folder: Path) -> list[Run]:
 def row(case: str, ours: Run, peer: Run) -> str:
     reached, matched = peer.reaches(peer.tokens) or 0, ours.reaches(peer.tokens)
     lead = f"{matched:.2f} | {reached / matched:.0f}×" if matched else "never |"
-    return (f"| `{case}` | {ours.sizes[0][1]} | {ours.tokens} | {ours.end} | {peer.tool} "
+    return (f"| `{case}` | {peer.sizes[0][1]} | {ours.tokens} | {ours.end} | {peer.tool} "
             f"| {peer.tokens} | {reached:.1f} | {peer.end} | {lead} |")
 
 
