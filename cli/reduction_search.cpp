@@ -98,6 +98,7 @@ bool Reduction::settleOn(const std::vector<Case>& history, const Audit& audit) {
 
 void Reduction::searchAndConfirm(bool isFirst) {
   const Audit audit(judge_, settings_.judging);
+  judge_->holdToWorkaround(settings_.interrupt);
   judge_->takeShortCuts(best_, settings_.interrupt);
   const std::vector<Case> history = search(*judge_, isFirst);
   const bool tookShortCuts = judge_->dropShortCuts();

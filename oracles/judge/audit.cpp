@@ -22,17 +22,6 @@ bool showsSameBug(const Judgement& original, const Judgement& result) {
          (original.rate.flaky() || !result.rate.flaky());
 }
 
-/// nvcc has no one level, and a script's fault may count on what the stages before it write.
-std::optional<Side> unoptimised(Side side) {
-  for (std::string& line : side.compile) {
-    const Family* family = isBuild(side) ? nullptr : familyOf(splitCommandLine(line)[0]);
-    if (!family || family->levels.empty() || family->levels[0] != "-O0")
-      return std::nullopt;
-    line = withLevel(line, family->levels[0]);
-  }
-  return side.compile.empty() ? std::nullopt : std::optional(side);
-}
-
 std::optional<Side> onHost(Side side) {
   return std::exchange(side.run, Device::Host) == Device::Gpu ? std::optional(side) : std::nullopt;
 }

@@ -19,6 +19,7 @@ struct Standard {
   Attempt attempt;
   /// If the bad side's compiler hangs: how many times as long as the good side's it must take.
   double slowdown = 0;
+  bool isRightUnoptimised = false;  ///< Whether the bad side must be, at -O0.
 };
 
 /// Its functions may be called from many threads at once.

@@ -9,6 +9,7 @@
 #include "oracles/judge/apparatus.h"
 #include "oracles/judge/tracing.h"
 #include "oracles/toolchain/intake.h"
+#include "oracles/toolchain/variation.h"
 #include "support/error.h"
 
 namespace gpu_reduce {
@@ -34,6 +35,11 @@ bool hasShed(const Examination& candidate, const Standard& standard) {
     return llvm::StringRef(source.text.view()).contains(standard.faultyLine);
   };
   return !candidate.finding || llvm::none_of(candidate.subject.sources, hasLine);
+}
+
+bool isRightUnoptimised(const Experiment& experiment, const Outcome& good) {
+  const std::optional<Side> side = unoptimised(experiment.subject().setup->bad);
+  return side && !experiment.compare(good, experiment.run(*side, /*fresh=*/false));
 }
 
 }  // namespace
@@ -106,10 +112,23 @@ std::optional<Examination> Judge::admit(const Case& candidate, const Standard& s
 bool Judge::test(const Case& candidate, const std::stop_token& stop) {
   const Standard standard = this->standard();
   std::optional<Examination> examination = admit(candidate, standard, stop);
-  return examination &&
-         experimentOn(*examination, standard.attempt, stop).reproduce(standard, /*trusts=*/true) &&
+  if (!examination)
+    return false;
+  const Experiment experiment = experimentOn(*examination, standard.attempt, stop);
+  const std::optional<Trial> trial = experiment.reproduce(standard, /*trusts=*/true);
+  return trial && (!standard.isRightUnoptimised || isRightUnoptimised(experiment, trial->good)) &&
          llvm::all_of(apparatus_->guards,
                       [&](const auto& guard) { return guard->admitsWinner(*examination, stop); });
+}
+
+void Judge::holdToWorkaround(const std::stop_token& stop) {
+  const Case& original = examination_.subject;
+  if (!original.launch || original.has(Lang::Ptx) || judgement_.verdict != Verdict::Mismatch ||
+      judgement_.isOfCompiling || judgement_.rate.flaky() || judgement_.suspect == Wrong::Good)
+    return;
+  const bool isRight = isRightUnoptimised(experimentOnOriginal(stop), trial_.good);
+  const std::lock_guard lock(mutex_);
+  standard_.isRightUnoptimised = isRight;
 }
 
 bool Judge::confirm(const Case& candidate, const std::stop_token& stop) {

@@ -52,6 +52,9 @@ class Judge final : public Oracle {
   /// From now on, tests take none. Says whether they did.
   bool dropShortCuts();
 
+  /// If -O0 fixes a kernel's source, it must from now on fix each candidate. Else the audit would
+  /// find out only at the end that some step has inlined by hand what -O0 leaves apart.
+  void holdToWorkaround(const std::stop_token& stop);
   /// Whether each side of the candidate does just what it does in the other, which shows the
   /// symptom.
   bool runsAlike(const Case& candidate, const Case& other, const std::stop_token& stop);

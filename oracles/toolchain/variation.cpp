@@ -37,4 +37,14 @@ std::string withLevel(const std::string& line, const std::string& level) {
   return joinCommandLine(words);
 }
 
+std::optional<Side> unoptimised(Side side) {
+  for (std::string& line : side.compile) {
+    const Family* family = isBuild(side) ? nullptr : familyOf(splitCommandLine(line)[0]);
+    if (!family || family->levels.empty() || family->levels[0] != "-O0")
+      return std::nullopt;
+    line = withLevel(line, family->levels[0]);
+  }
+  return side.compile.empty() ? std::nullopt : std::optional(side);
+}
+
 }  // namespace gpu_reduce

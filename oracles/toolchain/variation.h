@@ -15,4 +15,8 @@ Side withFlagsFor(Side side, const std::function<Words(const Family&)>& flagsFor
 /// With this level of optimisation in place of any other.
 std::string withLevel(const std::string& line, const std::string& level);
 
+/// At -O0. Nothing for nvcc, which has no one level, or for a script, whose fault may count on what
+/// the stages before it write.
+std::optional<Side> unoptimised(Side side);
+
 }  // namespace gpu_reduce

@@ -209,5 +209,16 @@ TEST_F(Reduce, NamesANewFolderAfterTheCase) {
               testing::ContainsRegex("mul.hi.s32.*arg0:.*expected \\(good\\) +actual \\(bad\\)"));
 }
 
+TEST_F(Reduce, KeepsTheWorkaroundWithoutGoingBack) {
+  NEEDS("clang++-14");
+  NEEDS("clang++-22");
+  const Finished finished =
+      gpuReduce({"reduce", fs::absolute("corpus/reports/rotate"), "-o", "out"});
+  ASSERT_EQ(finished.exit.code, 0) << finished.errors;
+  EXPECT_THAT(finished.errors, testing::Not(testing::HasSubstr("going back")));
+  write("out/case.toml", substitute(read("out/case.toml"), "clang++-14 -O2", "clang++-14 -O0"));
+  EXPECT_EQ(check("out")["verdict"], "agree");
+}
+
 }  // namespace
 }  // namespace gpu_reduce
