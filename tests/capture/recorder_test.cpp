@@ -59,7 +59,8 @@ class RecordedLaunch : public testing::Test {
       if (!recorded.launch->arguments[i].isBuffer)
         continue;
       const std::string bytes = outcome.buffers[i].flatten();
-      std::memcpy(buffers.emplace_back(bytes.size() / 4).data(), bytes.data(), bytes.size());
+      bytes.copy(reinterpret_cast<char*>(buffers.emplace_back(bytes.size() / 4).data()),
+                 bytes.size());
     }
     return buffers;
   }

@@ -65,6 +65,13 @@ TEST_F(Check, NamesTheIncludedFileThatLacksItsData) {
               HasSubstr("step.h:6: not-present"));
 }
 
+TEST_F(Check, FindsAFaultWhereverTheUserSendsTheSanitizersLogs) {
+  write("p.c", "int main(int count, char** words) { return (count + 2147483647) == 0; }\n");
+  Command checking = command({"check", "p.c", "--good", "gcc", "--bad", "gcc -O2"});
+  checking.environment["UBSAN_OPTIONS"] = "log_path=" + (folder / "log").native();
+  EXPECT_THAT(runToEnd(checking, Seconds(300)).output, HasSubstr("signed-overflow"));
+}
+
 TEST_F(Check, NamesTheRuleTheLineAndTheThread) {
   writeCase(kernel("ld.global.u32 %y, [%rd1+3844];"), kLaunch + sidesWith("none"));
   const auto json = check("case");

@@ -30,6 +30,7 @@ void setConditions(const Execution& execution, const TemporaryFolder& logs, Comm
        fmt::format(
            "verify_asan_link_order=0:detect_leaks=0:max_malloc_fill_size={}:malloc_fill_byte={}",
            1 << 30, fill == Fill::Zero ? 0 : 0xAA)},
+      {"UBSAN_OPTIONS", "log_path=stderr"},
       {"LD_DEBUG", "files"},
       {"LD_DEBUG_OUTPUT", logs / "loader"},
       {"TMPDIR", logs.path()},
