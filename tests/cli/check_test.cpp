@@ -72,6 +72,13 @@ TEST_F(Check, FindsAFaultWhereverTheUserSendsTheSanitizersLogs) {
   EXPECT_THAT(runToEnd(checking, Seconds(300)).output, HasSubstr("signed-overflow"));
 }
 
+TEST_F(Check, DoesNotVouchForAConstantThatPtxasRefuses) {
+  writeCase(kernel("vadd4.u32.u32.u32 %y, %x, %x, %x;"), kLaunch + sidesWith("none"));
+  EXPECT_EQ(check("case")["validity"], "interpreted");
+  writeCase(kernel("vadd4.u32.u32.u32 %y, %x, %x, 0;"), kLaunch + sidesWith("none"));
+  EXPECT_THAT(check("case").dump(), AllOf(HasSubstr("vadd4"), testing::Not(HasSubstr("agree"))));
+}
+
 TEST_F(Check, NamesTheRuleTheLineAndTheThread) {
   writeCase(kernel("ld.global.u32 %y, [%rd1+3844];"), kLaunch + sidesWith("none"));
   const auto json = check("case");

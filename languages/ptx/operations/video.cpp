@@ -109,11 +109,16 @@ void decodeSimdVideo(Decoder& decoder) {
   decoder.allowSelectors();
   const auto d = selectedFields(decoder, onBytes ? "b3210" : "h10", video.signedResult);
   decoder.output(kB32);
+  // ptxas takes no constant here.
+  const auto inputRegister = [&] {
+    decoder.require(!decoder.peek().isConstant());
+    decoder.input(kB32);
+  };
   const auto a = selectedFields(decoder, onBytes ? "b3210" : "h10", video.signedA);
-  decoder.input(kB32);
+  inputRegister();
   const auto b = selectedFields(decoder, onBytes ? "b7654" : "h32", video.signedB);
-  decoder.input(kB32);
-  decoder.input(kB32);
+  inputRegister();
+  inputRegister();
   decoder.require(!(saturates && accumulates));
   decoder.require(a.size() == (onBytes ? 4 : 2) && b.size() == a.size());
   decoder.require(std::ranges::all_of(d, [](Field field) { return field.shift < 32; }));
