@@ -16,6 +16,13 @@ Words withoutInterpreter(Words words, std::string_view executed) {
   return words;
 }
 
+/// The compiler that GCC's mkoffload starts looks for its own folders relative to the user's.
+bool isBelowMkoffload(size_t process, const Activity& activity) {
+  const std::optional<size_t> caller = activity.processes[process].caller;
+  return caller && (fs::path(activity.processes[*caller].binary).filename() == "mkoffload" ||
+                    isBelowMkoffload(*caller, activity));
+}
+
 }  // namespace
 
 Watch::Watch(Command& command, const std::vector<fs::path>& folders) {
@@ -56,6 +63,9 @@ Activity Watch::activity() const {
       continue;
     }
     const fs::path path = normal(next());
+    if (event == preload::Missed && byName.contains(name) &&
+        isBelowMkoffload(byName[name], activity))
+      continue;
     (event == preload::Opened     ? activity.opened
      : event == preload::LookedAt ? activity.lookedAt
      : event == preload::Missed   ? activity.missed

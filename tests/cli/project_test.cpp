@@ -118,6 +118,19 @@ TEST_F(Project, IsBuiltAfreshThoughItHoldsAnOldBuild) {
             0);
 }
 
+TEST_F(Project, TakesNoFolderThatGccLooksForWhileItOffloads) {
+  NEEDS("x86_64-linux-gnu-accel-nvptx-none-gcc-12");
+  write("lib/large", "");
+  fs::resize_file(folder / "lib/large", uint64_t{3} << 30);
+  write("a/b/p.c",
+        "int main(void) {\n  int x = 1;\n#pragma acc serial copy(x)\n  x = 0;\n  return x;\n}\n");
+  write("a/b/Makefile", "p: p.c\n\tgcc -fopenacc $(FLAGS) p.c -o p\n");
+  const Finished finished =
+      gpuReduce({"check", "a/b", "--good", "make FLAGS=-foffload=disable", "--bad",
+                 "make FLAGS=-foffload-options=-Wa,--no-verify", "--executable", "p"});
+  EXPECT_THAT(finished.output, testing::StartsWith("agree")) << finished.errors;
+}
+
 TEST_F(Project, IsCheckedWithTheFlagsOfEachFile) {
   writeMakefile();
   write("case/src/b/util.c",
