@@ -111,7 +111,7 @@ struct Lowered {
   std::vector<Site> sites;
 
   std::map<std::string, std::vector<Padding>> padding;  ///< By kernel.
-  Collectives collectives;
+  std::map<std::string, Collectives> collectives;       ///< Likewise.
   /// The first error in the functions that were left out because they do not compile.
   std::string error;
 

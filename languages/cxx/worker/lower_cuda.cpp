@@ -4,6 +4,7 @@
 #include <clang/AST/Expr.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
@@ -125,13 +126,31 @@ class Generate final : public Generator {
   };
 
   llvm::StringMap<UsersFunction> usersFunctions;  ///< Those that are not the toolkit's.
-  Collectives collectives;
+
+  /// Those of all functions that the kernel may call.
+  Collectives collectivesOf(const llvm::Function& kernel) const {
+    Collectives all;
+    llvm::SetVector<const llvm::Function*> reached;
+    reached.insert(&kernel);
+    for (size_t next = 0; next < reached.size(); ++next) {
+      const Collectives own = collectives_.lookup(reached[next]->getName());
+      all.isUsed |= own.isUsed;
+      all.widths.insert(own.widths.begin(), own.widths.end());
+      for (const llvm::Instruction& instruction : instructions(*reached[next]))
+        for (const llvm::Value* operand : instruction.operands())
+          if (const auto* callee = dyn_cast<llvm::Function>(operand))
+            reached.insert(callee);
+    }
+    return all;
+  }
 
  private:
+  llvm::StringMap<Collectives> collectives_;  ///< By function.
+
   void note(const llvm::Function& code, const clang::FunctionDecl& function) override {
     if (code.isDeclaration())
       return;
-    noteCollective(function, collectives);
+    collectives_[code.getName()] = collectiveOf(function);
     if (getCompilerInstance().getSourceManager().isInSystemHeader(function.getLocation()))
       return;
     collect(function.getBody(), SIZE_MAX, usersFunctions[code.getName()].statements);
@@ -307,6 +326,11 @@ Lowered answer(const LowerCuda& request, Frontend& frontend) {
   if (!compiled || !module)
     throw Error("{}", generate.diagnostics.message);
 
+  std::map<std::string, Collectives> collectives;
+  for (const llvm::Function& function : *module)
+    if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel)
+      collectives[function.getName().str()] = generate.collectivesOf(function);
+
   Marker marker(*module);
   const std::vector<size_t> lines = lineStarts(request.unit.files.front().text);
   const bool castsPointers = llvm::any_of(
@@ -332,7 +356,7 @@ Lowered answer(const LowerCuda& request, Frontend& frontend) {
   for (const auto& [name, function] : generate.usersFunctions)
     if (!function.survey.padding.empty())
       lowered.padding[name.str()] = function.survey.padding;
-  lowered.collectives = generate.collectives;
+  lowered.collectives = std::move(collectives);
   lowered.error = generate.diagnostics.firstExcused;
   return lowered;
 }

@@ -144,24 +144,25 @@ Survey survey(const clang::FunctionDecl& function) {
   return result;
 }
 
-void noteCollective(const clang::FunctionDecl& function, Collectives& collectives) {
+Collectives collectiveOf(const clang::FunctionDecl& function) {
   const auto* owner = dyn_cast<clang::ClassTemplateSpecializationDecl>(function.getParent());
   if (!owner || !owner->getIdentifier())
-    return;
+    return {};
   const llvm::StringRef name = owner->getName();
   const bool isOfBlock = name.starts_with("Block");
   if (!isOfBlock && !name.starts_with("Warp") && !name.contains("thread_block_tile"))
-    return;
+    return {};
   const std::string path = owner->getQualifiedNameAsString();
   if (!path.starts_with("cub::") && !path.starts_with("cooperative_groups::"))
-    return;
-  collectives.isUsed = true;
+    return {};
+  Collectives collectives{.isUsed = true};
   const auto arguments = owner->getTemplateArgs().asArray();
   const auto* width = llvm::find_if(arguments, [](const clang::TemplateArgument& argument) {
     return argument.getKind() == clang::TemplateArgument::Integral;
   });
   if (isOfBlock && width != arguments.end() && path.find("detail") == path.npos)
     collectives.widths.insert(width->getAsIntegral().getZExtValue());
+  return collectives;
 }
 
 }  // namespace gpu_reduce::cxx

@@ -24,6 +24,6 @@ struct Survey {
 Survey survey(const clang::FunctionDecl& function);
 
 /// For a member of a library's class that counts on the shape of the block, such as cub::BlockScan.
-void noteCollective(const clang::FunctionDecl& function, Collectives& collectives);
+Collectives collectiveOf(const clang::FunctionDecl& function);
 
 }  // namespace gpu_reduce::cxx

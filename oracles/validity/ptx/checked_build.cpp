@@ -152,6 +152,12 @@ std::vector<ptx::Padding> CheckedBuild::paddingOf(const Launch& launch) const {
   return padding;
 }
 
+cxx::Collectives CheckedBuild::collectivesOf(const Launch& launch) const {
+  const ptx::Function* kernel = module_.kernel(launch.kernel);
+  const auto known = lowered_.collectives.find(kernel ? std::string(kernel->name) : "");
+  return known == lowered_.collectives.end() ? cxx::Collectives() : known->second;
+}
+
 ptx::Execution CheckedBuild::run(const Launch& launch, ptx::Options options) const {
   BarrierWatch barriers(*this, launch);
   PromiseWatch promises(*this, launch);

@@ -22,10 +22,10 @@ class CheckedBuild {
 
   const ptx::Module& module() const { return module_; }
   const std::vector<cxx::Doubt>& doubts() const { return lowered_.doubts; }
-  const cxx::Collectives& collectives() const { return lowered_.collectives; }
   /// The first error in the functions that it lacks because Clang refuses them.
   const std::string& error() const { return lowered_.error; }
   std::vector<ptx::Padding> paddingOf(const Launch& launch) const;
+  cxx::Collectives collectivesOf(const Launch& launch) const;
 
   /// Like ptx::interpret, but a check that fails makes the run undefined, and the diagnosis speaks
   /// of the source.

@@ -133,7 +133,8 @@ bool InterpreterGuard::admits(Examination& candidate, const std::stop_token& sto
   Subject subject = subjectOf(candidate.subject, builder_, stop);
   if (countBlankRegisters(subject) > blankRegisters_ || !source_.admits(subject.build.get()))
     return false;
-  if (subject.build && subject.build->collectives().isUsed && subject.launch.block != block_)
+  if (subject.build && subject.build->collectivesOf(subject.launch).isUsed &&
+      subject.launch.block != block_)
     return false;
   candidate = examinationOf(candidate.subject,
                             std::make_shared<const Reference>(std::move(subject), steps_, stop));
