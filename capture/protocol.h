@@ -12,6 +12,7 @@
 
 #include "support/dim3.h"
 #include "support/tensor_map.h"
+#include "support/unpack.h"
 
 namespace gpu_reduce::capture {
 
@@ -89,15 +90,6 @@ struct Question {
 template <typename Plain>
 std::string pack(const Plain& value, std::string_view rest = {}) {
   return std::string(reinterpret_cast<const char*>(&value), sizeof value).append(rest);
-}
-
-/// A default value if there are too few bytes.
-template <typename Plain>
-Plain unpack(std::string_view bytes, size_t offset = 0) {
-  Plain value{};
-  if (offset <= bytes.size() && sizeof value <= bytes.size() - offset)
-    std::memcpy(&value, bytes.data() + offset, sizeof value);
-  return value;
 }
 
 }  // namespace gpu_reduce::capture

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <span>
 
-#include "capture/fatbin.h"
+#include "oracles/toolchain/fatbin.h"
 
 namespace gpu_reduce::capture {
 namespace {

@@ -53,16 +53,12 @@ Outcome interpretPtx(const Case& candidate, const Side& side, const Blob& text, 
   }
 }
 
-/// A fatbin's names are taken to be those of the launch.
 gpu::Request requestFor(const Launch& launch, const Blob& image, const Attempt& attempt) {
-  gpu::Request request{image, launch, attempt.limits.run, attempt.fill};
-  const Format format = formatOf(image.view());
-  const bool hasName = llvm::StringRef(image.view()).contains(".entry " + launch.kernel + "(");
-  if (format == Format::Cubin)
-    request.launch = withSymbols(launch, Symbols(image.view()));
-  else if (format == Format::Ptx && (!hasName || !launch.isPlain()))
-    request.launch = withSymbols(launch, Symbols(ptx::parse(image)));
-  return request;
+  // That saves parsing PTX.
+  const bool hasItsNames =
+      launch.isPlain() && llvm::StringRef(image.view()).contains(".entry " + launch.kernel + "(");
+  return {image, hasItsNames ? launch : withSymbols(launch, symbolsOf(image)), attempt.limits.run,
+          attempt.fill};
 }
 
 Outcome outcomeOf(gpu::Reply reply) {

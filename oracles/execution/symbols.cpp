@@ -6,11 +6,14 @@
 #include <re2/re2.h>
 
 #include <cstdlib>
-#include <cstring>
 #include <functional>
 #include <memory>
 
+#include "languages/ptx/parser.h"
+#include "oracles/toolchain/artifact.h"
 #include "oracles/toolchain/families.h"
+#include "oracles/toolchain/fatbin.h"
+#include "support/unpack.h"
 
 namespace gpu_reduce {
 namespace {
@@ -36,18 +39,8 @@ std::string plain(std::string name) {
                     "unsigned");
 }
 
-/// Zeros where the file ends too soon.
-template <typename Record>
-Record recordAt(std::string_view file, uint64_t offset) {
-  Record record{};
-  if (offset <= file.size() && sizeof record <= file.size() - offset)
-    std::memcpy(&record, file.data() + offset, sizeof record);
-  return record;
-}
-
 Elf64_Shdr sectionAt(std::string_view file, size_t index) {
-  return recordAt<Elf64_Shdr>(file,
-                              recordAt<Elf64_Ehdr>(file, 0).e_shoff + index * sizeof(Elf64_Shdr));
+  return unpack<Elf64_Shdr>(file, unpack<Elf64_Ehdr>(file, 0).e_shoff + index * sizeof(Elf64_Shdr));
 }
 
 std::string_view contentOf(std::string_view file, const Elf64_Shdr& section) {
@@ -60,7 +53,7 @@ std::string_view stringAt(std::string_view table, size_t offset) {
 }
 
 std::string_view nameOfSection(std::string_view file, size_t index) {
-  return stringAt(contentOf(file, sectionAt(file, recordAt<Elf64_Ehdr>(file, 0).e_shstrndx)),
+  return stringAt(contentOf(file, sectionAt(file, unpack<Elf64_Ehdr>(file, 0).e_shstrndx)),
                   sectionAt(file, index).sh_name);
 }
 
@@ -107,7 +100,7 @@ Symbols::Symbols(std::string_view cubin) {
   constexpr unsigned kIsEntry = 0x10;
   const std::string_view table = sectionOf(cubin, ".symtab"), names = sectionOf(cubin, ".strtab");
   for (size_t offset = 0; offset < table.size(); offset += sizeof(Elf64_Sym)) {
-    const auto symbol = recordAt<Elf64_Sym>(table, offset);
+    const auto symbol = unpack<Elf64_Sym>(table, offset);
     const std::string_view section = nameOfSection(cubin, symbol.st_shndx);
     const unsigned type = ELF64_ST_TYPE(symbol.st_info);
     if (type == STT_FUNC && (symbol.st_other & kIsEntry) != 0 && symbol.st_shndx != SHN_UNDEF)
@@ -115,6 +108,23 @@ Symbols::Symbols(std::string_view cubin) {
     if (type != STT_SECTION && (section.starts_with(".nv.global") || section == ".nv.constant3"))
       variables.emplace_back(stringAt(names, symbol.st_name));
   }
+}
+
+Symbols symbolsOf(const Blob& image) {
+  const Format format = formatOf(image.view());
+  if (format != Format::Fatbin)
+    return format == Format::Ptx ? Symbols(ptx::parse(image)) : Symbols(image.view());
+  // A symbol has one name for all architectures, and a cubin is the quicker to read.
+  const std::vector<FatbinMember> members = membersOf(image.view());
+  if (members.empty())
+    return Symbols(image.view());
+  const FatbinMember newest = std::ranges::max(members, {}, [](const FatbinMember& member) {
+    return std::pair(!member.isPtx(), member.entry.architecture);
+  });
+  std::string content = newest.content();
+  if (newest.isPtx())
+    content.erase(content.find_last_not_of('\0') + 1);
+  return symbolsOf(Blob(std::move(content)));
 }
 
 std::vector<std::string> symbolsCalled(const std::string& name,
@@ -158,7 +168,7 @@ Launch withSymbols(Launch launch, const Symbols& symbols) {
 }
 
 std::string_view sectionOf(std::string_view file, std::string_view name) {
-  const size_t count = file.starts_with(ELFMAG) ? recordAt<Elf64_Ehdr>(file, 0).e_shnum : 0;
+  const size_t count = file.starts_with(ELFMAG) ? unpack<Elf64_Ehdr>(file, 0).e_shnum : 0;
   for (size_t index = 0; index < count; ++index)
     if (nameOfSection(file, index) == name)
       return contentOf(file, sectionAt(file, index));

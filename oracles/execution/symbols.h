@@ -31,6 +31,9 @@ struct Symbols {
   std::vector<std::string> kernels, variables;
 };
 
+/// Of PTX, a cubin or a fatbin.
+Symbols symbolsOf(const Blob& image);
+
 /// Those of the symbols that a name stands for. It is one of theirs, another compiler's symbol, or
 /// a name in the source. Only the closest kind of match counts.
 std::vector<std::string> symbolsCalled(const std::string& name,

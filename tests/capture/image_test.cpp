@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "capture/kernel.h"
+#include "oracles/execution/symbols.h"
 #include "support/process.h"
 #include "support/temporary_folder.h"
 
@@ -30,6 +31,17 @@ class Image : public testing::Test {
 
   TemporaryFolder folder;
 };
+
+TEST_F(Image, AFatbinNamesTheKernelThatAnotherCompilerNamesOtherwise) {
+  writeFile(folder / "k.cu",
+            "namespace { __global__ void k(int* p) { *p = 1; } }\n"
+            "void* used = reinterpret_cast<void*>(k);\n");
+  for (const std::string code : {"compute_90", "[compute_90,sm_90]"}) {
+    const Blob fatbin(nvcc({"-fatbin", "-gencode=arch=compute_90,code=" + code}, folder / "k.cu"));
+    EXPECT_THAT(withSymbols({.kernel = "_ZN12_GLOBAL__N_11kEPi"}, symbolsOf(fatbin)).kernel,
+                HasSubstr("_k_cu_"));
+  }
+}
 
 TEST_F(Image, AFatbinGivesItsPtxHoweverItIsCompressed) {
   for (const char* mode : {"none", "speed", "size"}) {

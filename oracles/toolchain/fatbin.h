@@ -1,9 +1,12 @@
-// The layout of a fatbin: a header, then entries that each hold PTX or a cubin.
+// A fatbin: a header, then entries that each hold PTX or a cubin.
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
-namespace gpu_reduce::capture {
+namespace gpu_reduce {
 
 constexpr uint32_t kFatbinMagic = 0xBA55ED50;
 
@@ -28,4 +31,16 @@ struct FatbinEntry {
   uint64_t uncompressedSize;
 };
 
-}  // namespace gpu_reduce::capture
+struct FatbinMember {
+  FatbinEntry entry;
+  std::string_view payload;
+
+  bool isPtx() const { return entry.kind == FatbinEntry::kPtx; }
+  /// Empty if it is damaged.
+  std::string content() const;
+};
+
+/// Its PTX and its cubins, for all architectures.
+std::vector<FatbinMember> membersOf(std::string_view fatbin);
+
+}  // namespace gpu_reduce
