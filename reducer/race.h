@@ -19,6 +19,7 @@ struct Candidate {
   Proposal proposal;
   Case result;
   Size size;
+  bool isClean = false;  ///< It has been through the clean-up.
 };
 
 /// Keeps track of the tests in flight and of the winners, and cancels the tests that a winner has

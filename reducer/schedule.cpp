@@ -17,6 +17,8 @@ constexpr double kLeastGain = 0.02;
 /// A small step changes little of a case with more units, so the choices that failed before it
 /// would fail again.
 constexpr uint64_t kLargeCase = 1000;
+/// With more units, a test costs in proportion to its candidate, and not what starting tools does.
+constexpr uint64_t kHugeCase = 1 << 14;
 
 }  // namespace
 
@@ -106,6 +108,7 @@ std::optional<Edit> Schedule::Entry::next() {
 void Schedule::reset(std::vector<Pass> passes, uint64_t units) {
   entries_.clear();
   urgentPending_ = false;
+  units_ = units;
   for (Pass& pass : passes) {
     Record& record = records_[pass.info.name];
     record.gain *= kMemory;
@@ -143,7 +146,10 @@ std::optional<Proposal> Schedule::next() {
 
 bool Schedule::exhausted() const { return std::ranges::all_of(entries_, &Entry::finished); }
 
-void Schedule::charge(std::string_view pass) { records_[pass].cost += 1 - kProposalCost; }
+void Schedule::charge(std::string_view pass, uint64_t units) {
+  const double share = units_ > kHugeCase ? static_cast<double>(units) / units_ : 1;
+  records_[pass].cost += share * (1 - kProposalCost);
+}
 
 void Schedule::reward(std::string_view pass, double share) {
   records_[pass].gain += std::max(share, kLeastGain);

@@ -62,8 +62,8 @@ class Schedule {
 
   bool exhausted() const;
 
-  /// A proposal of the pass was worth a test.
-  void charge(std::string_view pass);
+  /// A proposal of the pass was worth a test, of a candidate with so many units.
+  void charge(std::string_view pass, uint64_t units);
   /// A proposal of the pass was interesting, and removed this share of the case.
   void reward(std::string_view pass, double share);
 
@@ -85,6 +85,7 @@ class Schedule {
 
   std::map<std::string_view, Record> records_;
   std::vector<Entry> entries_;
+  uint64_t units_ = 0;
   bool urgentPending_ = false;
 };
 

@@ -76,6 +76,7 @@ class Search {
 
   void moveTo(Candidate candidate);
   void shrink();
+  std::optional<Proposal> nextProposal();
   void improve();
   bool backOut();
   std::vector<Candidate> race(const Source& source, const Size& toBeat);
@@ -104,9 +105,10 @@ class Search {
   /// Some bugs need code that the clean-up would remove. Candidates go without it from when it
   /// fails on its own until it succeeds.
   std::atomic<bool> cleaning_ = true;
-  bool isCleanUpDue_ = false;  ///< Of the current case, as the first proposal of the next race.
 
   std::mutex mutex_;  ///< For what follows.
+  /// The clean-up of the current case is tried alone after so many other proposals, or after all.
+  std::optional<size_t> cleanUpDue_;
   Schedule schedule_;
   Backlog backlog_;
   /// By content. An entry without a value is being tested.
@@ -126,7 +128,7 @@ Case Search::run() {
 void Search::shrink() {
   moveTo(best_);
   do {
-    while (!schedule_.exhausted() || !backlog_.empty() || isCleanUpDue_)
+    while (!schedule_.exhausted() || !backlog_.empty() || cleanUpDue_)
       improve();
     confirmer_->wait(options_.stop);
     throwIfStopped(options_.stop);
@@ -147,7 +149,8 @@ void Search::moveTo(Candidate candidate) {
   current_ = std::move(candidate);
   kept_ = KeptRegions(current_.result);
   trace_ = oracle_.trace(current_.result, options_.stop);
-  isCleanUpDue_ = true;
+  // A proposal that wins brings the clean-up along, and saves a step.
+  cleanUpDue_ = cleaning_ && current_.isClean ? SIZE_MAX : 1;
 
   std::vector<Pass> passes = language_.passes(current_.result, trace_);
   std::erase_if(passes, [&](const Pass& pass) { return isRemoved(pass.info.name); });
@@ -161,9 +164,19 @@ void Search::moveTo(Candidate candidate) {
   backlog_.reset(current_.result, current_.size.units);
 }
 
+std::optional<Proposal> Search::nextProposal() {
+  if (!cleanUpDue_)
+    return backlog_.next(schedule_);
+  if ((*cleanUpDue_)-- > 0)
+    if (std::optional<Proposal> proposal = backlog_.next(schedule_))
+      return proposal;
+  cleanUpDue_.reset();
+  return Proposal{kCleanUp};
+}
+
 void Search::improve() {
   const bool wasCleaning = cleaning_;
-  std::vector<Candidate> winners = race([&] { return backlog_.next(schedule_); }, current_.size);
+  std::vector<Candidate> winners = race([&] { return nextProposal(); }, current_.size);
   const bool halves = !winners.empty() && isFarSmaller(winners.front(), current_);
   if (wary_ && !halves)
     confirmer_->wait(options_.stop);
@@ -234,11 +247,11 @@ void Search::runJobs(const std::function<void()>& job) {
 void Search::compete(Race& race, const Source& source, const Size& toBeat) {
   while (!race.decided()) {
     std::unique_lock lock(mutex_);
-    const bool isCleanUp = std::exchange(isCleanUpDue_, false);
-    std::optional<Proposal> proposal = isCleanUp ? Proposal{kCleanUp} : source();
+    std::optional<Proposal> proposal = source();
     if (!proposal)
       return;
     lock.unlock();
+    const bool isCleanUp = proposal->pass == kCleanUp;
     std::optional<Candidate> candidate =
         prepare(std::move(*proposal), toBeat, isCleanUp || cleaning_);
     if (isCleanUp && !candidate)
@@ -266,7 +279,7 @@ std::optional<Candidate> Search::prepare(Proposal proposal, const Size& toBeat,
     const Size size = sizeOf(result);
     if (size >= toBeat || !kept_.intactIn(result))
       return std::nullopt;
-    return Candidate{std::move(proposal), std::move(result), size};
+    return Candidate{std::move(proposal), std::move(result), size, cleanUp};
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -278,7 +291,7 @@ bool Search::isInteresting(const Candidate& candidate, const std::stop_token& st
   std::unique_lock lock(mutex_);
   const auto [verdict, isNew] = verdicts_.try_emplace(hash);
   if (isNew) {
-    schedule_.charge(pass);
+    schedule_.charge(pass, candidate.size.units);
     lock.unlock();
     options_.onTest(pass);
     try {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <llvm/ADT/StringRef.h>
 
 #include "passes/ptx/language.h"
 
@@ -33,6 +34,12 @@ class Passes : public testing::Test {
     visit.time = ++time_;
     site.visits.push_back(std::move(visit));
     return site;
+  }
+
+  void visitedEach(std::string_view start) {
+    const std::string_view text = current_.sources[0].text.view();
+    for (size_t at = text.find(start); at != text.npos; at = text.find(start, at + 1))
+      trace_.sites[at].visits.push_back({++time_});
   }
 
   /// Each candidate after the clean-up, on one line: its instructions, with each parameter's
@@ -154,6 +161,25 @@ TEST_F(Passes, ForwardKeepsToTheRulesOfTyping) {
   EXPECT_THAT(candidates(forwardConstants), Contains(HasSubstr("mov.b32 %r0, 1; slct")));
   given(".reg .u32 %u; not.b32 %a, %u; neg.f32 %b, %a; st.global.u32 [%o], %b;");
   EXPECT_THAT(firstCandidate(forwardOperands), HasSubstr("mov.b32 %a, %u; neg.f32 %b, %a;"));
+}
+
+TEST_F(Passes, ALargeKernelStoresSamplesOfTheStepsToItsWrongValue) {
+  const auto chainOf = [&](size_t length) {
+    const std::string step = "add.u32 %x, %x, 1;\n";
+    std::string code;
+    for (size_t i = 0; i < length; ++i)
+      code += step;
+    given(code + "st.global.u32 [%o], %x;");
+    visitedEach(step);
+    visited("st.global").wroteWrongOutput = true;
+  };
+  chainOf(100);
+  EXPECT_THAT(candidates(observeSamples), IsEmpty());
+  chainOf(1 << 14);
+  const std::string text = firstCandidate(observeSamples);
+  EXPECT_EQ(llvm::StringRef(text).count("st.global"), 63);
+  EXPECT_EQ(llvm::StringRef(text).count("add.u32"), 63 * 256);
+  EXPECT_THAT(text, HasSubstr("add.u32 %x, %x, 1;\n\tst.global.b32 [%out_n0+248], %x;"));
 }
 
 TEST_F(Passes, ACarryKeepsItsWriter) {
