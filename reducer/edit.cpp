@@ -68,6 +68,12 @@ Launch changed(Launch launch, const Edit& edit) {
 
 }  // namespace
 
+bool Patch::operator==(const Patch& other) const {
+  return std::tie(begin, end, text, source) ==
+             std::tie(other.begin, other.end, other.text, other.source) &&
+         (argument && other.argument ? *argument == *other.argument : argument == other.argument);
+}
+
 Edit& Edit::operator+=(const Edit& other) {
   patches.insert(patches.end(), other.patches.begin(), other.patches.end());
   addLaunchChanges(*this, other);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,9 +19,9 @@ struct Patch {
   std::string text;
   size_t source = 0;
   /// If the text adds a last parameter to the kernel: what to pass for it.
-  std::optional<Argument> argument;
+  std::shared_ptr<const Argument> argument;
 
-  bool operator==(const Patch&) const = default;
+  bool operator==(const Patch& other) const;
 };
 
 struct Edit {

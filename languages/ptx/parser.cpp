@@ -62,6 +62,7 @@ class Parser {
   std::vector<uint32_t> declareParameters(std::vector<Variable> parameters);
   void tuning(Function& function);
   void body(Function& function);
+  void reserve(Function& function, const char* body);
   Statement bodyStatement(Function& function);
   uint32_t label(std::string_view name, const Function& function);
   Instruction instruction(const Token& opcode);
@@ -79,6 +80,7 @@ class Parser {
   SourceLocation location_;
   uint32_t usedBytes_ = ~uint32_t{0};  ///< For the next instruction.
   uint64_t padding_ = 0;
+  size_t counted_ = 0;  ///< How far `reserve` has read.
 };
 
 Statement Parser::topLevelStatement() {
@@ -239,10 +241,24 @@ void Parser::body(Function& function) {
   const size_t outermost = scopes_.depth();
   function.isDefined = true;
   location_ = {};
+  reserve(function, begin);
   while (!lexer_.at("}") || scopes_.depth() > outermost)
     if (!lexer_.accept(";"))
       function.body.push_back(bodyStatement(function));
   function.bodyText = {begin, lexer_.take().text.data()};
+}
+
+/// Growing its lists would take a quarter of a large function's time. A brace in a comment spoils
+/// the estimate, but no text is read twice.
+void Parser::reserve(Function& function, const char* body) {
+  const std::string_view text = module_.text.view();
+  size_t statements = 0, depth = 1;
+  for (counted_ = std::max<size_t>(counted_, body - text.data());
+       counted_ < text.size() && depth > 0; ++counted_) {
+    statements += text[counted_] == ';';
+    depth += (text[counted_] == '{') - (text[counted_] == '}');
+  }
+  function.instructions.reserve(statements);
 }
 
 Statement Parser::bodyStatement(Function& function) {

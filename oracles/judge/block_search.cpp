@@ -25,7 +25,7 @@ Case withRangeOfBlocks(const Case& current, const Subject& subject, uint32_t fir
   )";
   const auto parameter = [&](std::string declaration, uint32_t value) {
     return Patch{parameters, parameters, std::move(declaration), 0,
-                 Argument::scalar(value, Element::U32)};
+                 std::make_shared<Argument>(Argument::scalar(value, Element::U32))};
   };
   const std::string comma = kernel.parameters.empty() ? "" : ", ";
   return apply(current, {{parameter(comma + ".param .u32 range_first", first),

@@ -103,8 +103,9 @@ std::optional<Case> Probes::instrumented() const {
     return std::nullopt;
   Edit edit = edit_;
   const size_t end = ptx::endOfParameters(*subject_.module, kernel_);
-  edit.patches.push_back({end, end, ", .param .u64 probe_record", 0,
-                          Argument::buffer(Blob::zeros(bytes), Element::U64)});
+  edit.patches.push_back(
+      {end, end, ", .param .u64 probe_record", 0,
+       std::make_shared<Argument>(Argument::buffer(Blob::zeros(bytes), Element::U64))});
   return apply(current_, edit);
 }
 

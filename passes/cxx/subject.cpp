@@ -137,7 +137,7 @@ Patch Subject::replaceExpression(const Node& expression, const std::string& text
 Patch Subject::addParameter(const std::string& declaration, Argument argument) const {
   const Span list = tree.bracket(kernel->token + 1);
   Patch added = insertBefore(list.end - 1, (list.size() > 2 ? ", " : "") + declaration);
-  added.argument = std::move(argument);
+  added.argument = std::make_shared<Argument>(std::move(argument));
   return added;
 }
 

@@ -59,7 +59,7 @@ Patch Subject::addParameter(std::string_view declaration, Argument argument) con
   Patch patch =
       insertAfter(kernel->parameterText,
                   fmt::format("{}{}", kernel->parameters.empty() ? "" : ", ", declaration));
-  patch.argument = std::move(argument);
+  patch.argument = std::make_shared<Argument>(std::move(argument));
   return patch;
 }
 

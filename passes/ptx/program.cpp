@@ -134,7 +134,8 @@ Patch Program::addParameter(std::string_view type, std::string_view name, Argume
   const size_t end = endOfParameters(module_, function);
   // The clean-up drops the comma if nothing is left before it.
   const std::string text = fmt::format(",\n\t.param .{} {}", type, name);
-  return {end, end, function.hasParameterList ? text : "(" + text + ")", 0, std::move(argument)};
+  return {end, end, function.hasParameterList ? text : "(" + text + ")", 0,
+          std::make_shared<Argument>(std::move(argument))};
 }
 
 std::string Program::fresh(std::string_view tag) const {

@@ -45,7 +45,8 @@ TEST(Combination, RefusesOtherOverlaps) {
 }
 
 TEST(Apply, PassesArgumentsInTheOrderOfTheirParameters) {
-  const Patch first{9, 9, "a", 0, number(3)}, second{9, 9, "b", 0, number(4)};
+  const Patch first{9, 9, "a", 0, std::make_shared<Argument>(number(3))},
+      second{9, 9, "b", 0, std::make_shared<Argument>(number(4))};
   const Case result =
       apply(kDigits, {.patches = {first, second, first}, .arguments = {{0, std::nullopt}}});
   EXPECT_EQ(result.launch->arguments, (std::vector{number(2), number(3), number(4)}));
