@@ -1,5 +1,7 @@
 #include "oracles/judge/experiment.h"
 
+#include "support/error.h"
+
 namespace gpu_reduce {
 
 Experiment Experiment::with(std::vector<Source> sources, ShortCuts shortCuts) const {
@@ -21,6 +23,19 @@ Outcome Experiment::run(const Side& side, bool fresh) const {
 
 Difference Experiment::compare(const Outcome& expected, const Outcome& actual) const {
   return comparison_.between(expected, actual, subject(), examination_.leniency);
+}
+
+std::optional<bool> Experiment::isFixedBy(std::optional<Side> (*change)(Side),
+                                          const Outcome& good) const try {
+  const std::optional<Side> side = change(subject().setup->bad);
+  if (!side || (side->run == Device::Host && subject().launch))
+    return std::nullopt;
+  const Outcome outcome = run(*side, /*fresh=*/false);
+  if (outcome.ending == Outcome::Ending::Rejected)
+    return std::nullopt;
+  return !compare(good, outcome);
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 Outcome Experiment::goodBesideCrash() const {

@@ -49,6 +49,9 @@ class Experiment {
   Outcome run(const Side& side, bool fresh) const;
   Difference compare(const Outcome& expected, const Outcome& actual) const;
 
+  /// Whether the bad side gives the good outcome after the change. Nothing if that cannot be tried.
+  std::optional<bool> isFixedBy(std::optional<Side> (*change)(Side), const Outcome& good) const;
+
   /// What stands for the good side's run where the bad side's compiler crashes: it is enough that
   /// it builds.
   Outcome goodBesideCrash() const;

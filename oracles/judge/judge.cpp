@@ -37,11 +37,6 @@ bool hasShed(const Examination& candidate, const Standard& standard) {
   return !candidate.finding || llvm::none_of(candidate.subject.sources, hasLine);
 }
 
-bool isRightUnoptimised(const Experiment& experiment, const Outcome& good) {
-  const std::optional<Side> side = unoptimised(experiment.subject().setup->bad);
-  return side && !experiment.compare(good, experiment.run(*side, /*fresh=*/false));
-}
-
 }  // namespace
 
 Case takeIn(const Case& stated, const JudgeOptions& options, const std::stop_token& stop) {
@@ -116,17 +111,18 @@ bool Judge::test(const Case& candidate, const std::stop_token& stop) {
     return false;
   const Experiment experiment = experimentOn(*examination, standard.attempt, stop);
   const std::optional<Trial> trial = experiment.reproduce(standard, /*trusts=*/true);
-  return trial && (!standard.isRightUnoptimised || isRightUnoptimised(experiment, trial->good)) &&
+  return trial &&
+         (!standard.isRightUnoptimised ||
+          experiment.isFixedBy(unoptimised, trial->good) != false) &&
          llvm::all_of(apparatus_->guards,
                       [&](const auto& guard) { return guard->admitsWinner(*examination, stop); });
 }
 
 void Judge::holdToWorkaround(const std::stop_token& stop) {
   const Case& original = examination_.subject;
-  if (!original.launch || original.has(Lang::Ptx) || judgement_.verdict != Verdict::Mismatch ||
-      judgement_.isOfCompiling || judgement_.rate.flaky() || judgement_.suspect == Wrong::Good)
+  if (!original.launch || original.has(Lang::Ptx) || !judgement_.mayHaveWorkaround())
     return;
-  const bool isRight = isRightUnoptimised(experimentOnOriginal(stop), trial_.good);
+  const bool isRight = experimentOnOriginal(stop).isFixedBy(unoptimised, trial_.good) == true;
   const std::lock_guard lock(mutex_);
   standard_.isRightUnoptimised = isRight;
 }

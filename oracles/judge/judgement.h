@@ -41,6 +41,12 @@ struct Judgement {
 
   /// If not empty, why the case cannot be reduced although it shows the symptom.
   std::string obstacle;
+
+  /// Whether one run with another bad side can show that the bug is gone.
+  bool mayHaveWorkaround() const {
+    return verdict == Verdict::Mismatch && !isOfCompiling && !rate.flaky() &&
+           suspect != Wrong::Good;
+  }
 };
 
 }  // namespace gpu_reduce
