@@ -22,7 +22,7 @@ struct Sliced {
     Element type = Element::U64;  ///< U8 for a number of more than 64 bits.
   };
 
-  std::string text;                              ///< It includes nothing.
+  std::string text;                              ///< It needs no header of a library.
   std::vector<Parameter> parameters;             ///< If there is one kernel.
   std::map<std::string, std::string> variables;  ///< Their new names, by their old symbols.
   bool hasLibraryCode = false;                   ///< Whether any of it was in a header.

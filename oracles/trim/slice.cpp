@@ -61,19 +61,6 @@ Launch launchOf(const cxx::Sliced& sliced, const Launch& given) {
   return launch;
 }
 
-/// With -nocudainc, Clang knows CUDA's words only in their built-in spellings.
-std::string withoutToolkit(std::string text) {
-  static const RE2 space(R"(\b__(global|device|shared|constant)__\b)"),
-      bounds(R"(\b__(launch_bounds)__(\([^)]*\)))"),
-      function(R"(\b((?:fabs|fma|fmin|fmax|sqrt)f?|memcpy|memset)\()"),
-      coordinate(R"(\b(threadIdx|blockIdx|blockDim|gridDim)\b)");
-  RE2::GlobalReplace(&text, space, R"(__attribute__((\1)))");
-  RE2::GlobalReplace(&text, bounds, R"(__attribute__((\1\2)))");
-  RE2::GlobalReplace(&text, function, R"(__builtin_\1()");
-  return RE2::PartialMatch(text, coordinate) ? "#include <__clang_cuda_builtin_vars.h>\n" + text
-                                             : text;
-}
-
 std::vector<Source>::const_iterator cudaUnitOf(const Case& subject) {
   return llvm::find_if(subject.sources,
                        [](const Source& any) { return any.is(Lang::Cuda) && any.isUnit(); });
@@ -100,9 +87,7 @@ KernelSlice sliceOf(const Case& whole, bool unrolls, const std::stop_token& stop
       cxx::Slice{clang->withPreamble(unit), launch ? launch->kernel : "", unrolls}, stop);
 
   Source source = *place;
-  const std::string text =
-      source.flags.has("-nocudainc") ? withoutToolkit(sliced.text) : sliced.text;
-  source.text = Blob(clang->ask(cxx::Format{{source.path, text}}, stop));
+  source.text = Blob(clang->ask(cxx::Format{{source.path, sliced.text}}, stop));
   if (launch)
     launch = launchOf(sliced, *launch);
   return {{{source}, launch, whole.setup}, sliced.hasLibraryCode};

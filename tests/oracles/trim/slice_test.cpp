@@ -58,6 +58,15 @@ class Slices : public testing::Test {
   CheckedBuilder builder;
 };
 
+TEST_F(Slices, SpellOnlyCodeForAClangWithoutTheToolkit) {
+  const std::string text = textOfSlice(R"(
+__device__ const char kWord[] = "__shared__ fabs(";
+__global__ void k(int* in, int* out) { out[0] = __builtin_fabsf(in[1]) + kWord[in[0]]; })");
+  EXPECT_THAT(text, HasSubstr("__attribute__((global))"));
+  EXPECT_THAT(text, HasSubstr("__builtin_fabsf("));
+  EXPECT_THAT(text, Not(HasSubstr("#include")));
+}
+
 TEST_F(Slices, DissolveMethodsOperatorsLambdasAndTraits) {
   EXPECT_EQ(textOfSlice(R"(
 template <typename T, int N> struct Vec { T items[N]; __device__ T& operator[](int i) { return items[i]; } };

@@ -46,12 +46,13 @@ llvm::StringRef calleeOf(const llvm::CallInst& call) {
 }
 
 /// A format for the arguments.
-std::string formOf(const llvm::CallInst& call) {
+std::string formOf(const llvm::CallInst& call, const Vocabulary& vocabulary) {
   const llvm::StringRef name = calleeOf(call);
   const auto* row =
       llvm::find_if(kIntrinsics, [&](const auto& any) { return name.starts_with(any.first); });
   if (row != std::end(kIntrinsics))
-    return std::string(row->second);
+    return llvm::isAlpha(row->second[0]) ? vocabulary.libraryCall(row->second)
+                                         : std::string(row->second);
   // CUDA's own mathematics stays a call, so these come from a built-in function of the same name.
   static const llvm::Regex kMathematics(
       R"(^llvm\.(a?(sin|cos|tan)h?|atan2|(exp|log)(2|10)?|pow|floor|ceil|trunc|round|rint|)"
@@ -67,7 +68,7 @@ Expression intrinsicOf(const llvm::CallInst& call, Values& values) {
   fmt::dynamic_format_arg_store<fmt::format_context> arguments;
   for (const llvm::Value* argument : call.args())
     arguments.push_back(values.of(*argument).text);
-  return {fmt::vformat(formOf(call), arguments), CType::of(*call.getType()),
+  return {fmt::vformat(formOf(call, values.vocabulary()), arguments), CType::of(*call.getType()),
           Expression::Form::Prefix};
 }
 
@@ -132,7 +133,7 @@ bool needsStatement(const llvm::CallInst& call) {
 
 Expression callOf(const llvm::CallInst& call, Values& values) {
   if (const std::string coordinate = coordinateOf(call); !coordinate.empty())
-    return {coordinate, CType::of(*call.getType())};
+    return {values.vocabulary().coordinate(coordinate), CType::of(*call.getType())};
   const llvm::Function* callee = call.getCalledFunction();
   const auto builtin = values.signatures().find(calleeOf(call));
   const bool isBuiltin = builtin != values.signatures().end(),

@@ -111,14 +111,17 @@ bool reachesAny(llvm::ArrayRef<llvm::Function*> kernels, const llvm::StringSet<>
 }
 
 std::string headOf(const llvm::Function& function, Values& values) {
-  std::string text = "__device__ __noinline__ " + CType::of(*function.getReturnType()).spelling();
+  const Vocabulary& words = values.vocabulary();
+  std::string text = words.attribute("device") + " __noinline__ " +
+                     CType::of(*function.getReturnType()).spelling();
   if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel) {
     const llvm::StringRef threads = function.getFnAttribute("nvvm.maxntid").getValueAsString(),
                           blocks = function.getFnAttribute("nvvm.minctasm").getValueAsString();
-    text = "__global__ void";
+    text = words.attribute("global") + " void";
     if (!threads.empty())
-      text += fmt::format(" __launch_bounds__({}{}{})", threads.str(), blocks.empty() ? "" : ", ",
-                          blocks.str());
+      text += " " + words.attribute("launch_bounds",
+                                    fmt::format("({}{}{})", threads.str(),
+                                                blocks.empty() ? "" : ", ", blocks.str()));
   }
   text += " " + values.nameOf(function);
   std::vector<std::string> parameters;
@@ -156,17 +159,14 @@ std::string definitionOf(llvm::GlobalVariable& variable, Values& values) {
   const unsigned space = variable.getAddressSpace();
   if (variable.isDeclaration() && space != kShared)
     cannotExpress(variable.getName() + ", which another unit defines");
-  const char* storage = variable.isDeclaration() ? "extern __shared__"
-                        : space == kShared       ? "__shared__"
-                        : space == kConstant     ? "__constant__"
-                                                 : "__device__";
-  return fmt::format("{} {}{};\n", storage,
+  const char* storage = space == kShared ? "shared" : space == kConstant ? "constant" : "device";
+  return fmt::format("{}{} {}{};\n", variable.isDeclaration() ? "extern " : "",
+                     values.vocabulary().attribute(storage),
                      declaratorOf(variable, variable.getAlign().valueOrOne(), values),
                      initialiserOf(variable, values));
 }
 
-void write(llvm::Function& kernel, const Signatures& signatures, Sliced& sliced) {
-  Values values(signatures);
+void write(llvm::Function& kernel, Values values, Sliced& sliced) {
   values.nameOf(kernel);
   std::string prototypes, functions;
   for (size_t next = 0; next < values.globals().size(); ++next) {
@@ -197,7 +197,7 @@ void write(llvm::Function& kernel, const Signatures& signatures, Sliced& sliced)
   }
 }
 
-Sliced sliceOf(llvm::Function& flat, Generate& generated) {
+Sliced sliceOf(llvm::Function& flat, Generate& generated, Vocabulary& vocabulary) {
   Sliced sliced;
   llvm::Function& kernel = splitParameters(flat, sliced.parameters);
   Signature& signature = generated.builtins[kernel.getName()];
@@ -206,17 +206,19 @@ Sliced sliceOf(llvm::Function& flat, Generate& generated) {
         parameter.kind == Sliced::Parameter::Kind::Whole
             ? generated.kernels[kernel.getName()].parameters.at(parameter.argument)
             : Signature::Parameter());
-  write(kernel, generated.builtins, sliced);
+  write(kernel, Values(generated.builtins, vocabulary), sliced);
   return sliced;
 }
 
 /// Each in a namespace of its own. A kernel that C cannot express is left out.
-Sliced sliceOfAll(llvm::ArrayRef<llvm::Function*> kernels, Generate& generated) {
+Sliced sliceOfAll(llvm::ArrayRef<llvm::Function*> kernels, Generate& generated,
+                  Vocabulary& vocabulary) {
   Sliced all;
   std::string trouble;
   for (const auto& [index, flat] : llvm::enumerate(kernels))
     try {
-      all.text += fmt::format("namespace k{} {{\n{}}}\n", index, sliceOf(*flat, generated).text);
+      all.text += fmt::format("namespace k{} {{\n{}}}\n", index,
+                              sliceOf(*flat, generated, vocabulary).text);
     } catch (const Error& error) {
       trouble = error.what();
     }
@@ -257,8 +259,10 @@ Sliced answer(const Slice& request, Frontend& frontend) {
 
   const bool hasLibraryCode = slice::reachesAny(kernels, generate.ofHeaders);
   slice::flatten(kernels, generate.builtins, request.unrolls);
-  Sliced sliced = kernels.size() == 1 ? slice::sliceOf(*kernels[0], generate)
-                                      : slice::sliceOfAll(kernels, generate);
+  slice::Vocabulary vocabulary(!llvm::is_contained(request.unit.flags, "-nocudainc"));
+  Sliced sliced = kernels.size() == 1 ? slice::sliceOf(*kernels[0], generate, vocabulary)
+                                      : slice::sliceOfAll(kernels, generate, vocabulary);
+  sliced.text.insert(0, vocabulary.includes());
   sliced.hasLibraryCode = hasLibraryCode;
   return sliced;
 }

@@ -89,7 +89,8 @@ Expression prefixed(const char* symbol, const Expression& operand) {
 
 }  // namespace
 
-Values::Values(const Signatures& signatures) : signatures_(signatures), types_(signatures) {
+Values::Values(const Signatures& signatures, Vocabulary& vocabulary)
+    : signatures_(signatures), vocabulary_(vocabulary), types_(signatures) {
   for (const llvm::StringRef name : llvm::split(kReserved, ' '))
     taken_[name] = 0;
   for (const auto& entry : signatures)
@@ -219,9 +220,9 @@ Expression Values::arithmetic(const llvm::User& operation) {
   const auto* constant = dyn_cast<llvm::ConstantInt>(&right);
   const CType type = typeOf(operation);
   if (opcode == Instruction::FRem)
-    return {
-        fmt::format("fmod{}({}, {})", type.bits == 32 ? "f" : "", of(left).text, of(right).text),
-        type};
+    return {vocabulary_.libraryCall(fmt::format("fmod{}({}, {})", type.bits == 32 ? "f" : "",
+                                                of(left).text, of(right).text)),
+            type};
 
   // C computes in `int` what is narrower, where a product of unsigned numbers could overflow.
   const bool isNarrow = type.kind == CType::Kind::Bool || (type.isInteger() && type.bits < 32);

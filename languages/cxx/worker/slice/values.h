@@ -9,14 +9,16 @@
 #include <map>
 
 #include "languages/cxx/worker/slice/expression.h"
+#include "languages/cxx/worker/slice/vocabulary.h"
 
 namespace gpu_reduce::cxx::slice {
 
 class Values {
  public:
-  explicit Values(const Signatures& signatures);
+  Values(const Signatures& signatures, Vocabulary& vocabulary);
 
   const Signatures& signatures() const { return signatures_; }
+  Vocabulary& vocabulary() const { return vocabulary_; }
   CType typeOf(const llvm::Value& value) { return types_.of(value); }
 
   /// Chooses the instructions that get no statement, and stand in that of their user.
@@ -54,6 +56,7 @@ class Values {
   Expression step(const llvm::GEPOperator& step);
 
   const Signatures& signatures_;
+  Vocabulary& vocabulary_;
   Types types_;
   llvm::DenseSet<const llvm::Value*> folded_;
   std::map<const llvm::Value*, std::string> names_;
