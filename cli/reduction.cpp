@@ -256,7 +256,7 @@ bool Reduction::slice(bool unrolls, bool onlyOfLibrary) {
       judge_->latest().verdict != Verdict::Mismatch || best_.setup->good.expected ||
       best_.setup->bad.expected)
     return false;
-  if (onlyOfLibrary && !mayHaveLibrary(best_))
+  if (onlyOfLibrary ? !mayHaveLibrary(best_) : !best_.launch && !hasStructure(best_))
     return false;
   std::string reason = "the bug does not show in it";
   try {

@@ -4,11 +4,13 @@
 namespace gpu_reduce::cxx {
 
 std::vector<Edit> isolateKernels(const Subject& subject) {
+  if (subject.current.launch)
+    return {};
   std::vector<const Node*> kernels = subject.tree.all(Kind::Function);
   std::erase_if(kernels, [](const Node* function) {
     return !function->isKernel || function->isGeneric || !function->uses.empty();
   });
-  if (subject.current.launch || kernels.size() < 2)
+  if (kernels.size() < 2)
     return {};
   std::vector<Edit> halves(2);
   for (size_t i = 0; i < kernels.size(); ++i)

@@ -25,23 +25,13 @@ constexpr std::pair<const char*, const char*> kRules[] = {
     {"", "undefined"},
 };
 
-/// Of the user's file that a report calls so. Empty if it is none of theirs.
-std::string nameOf(const fs::path& path, const Case& program) {
-  if (const Source* source = sourceAt(path, program))
-    return source->path;
-  for (const auto& [name, file] : program.setup->included)
-    if (fs::path(name).filename() == path.filename())
-      return name;
-  return "";
-}
-
 /// The first line of one of the user's files that the text names.
 std::pair<std::string, uint32_t> placeIn(std::string_view report, const Case& program) {
   static const RE2 place(R"(([^\s:]+):(\d+)|At line (\d+) of file (\S+))", RE2::Latin1);
   re2::StringPiece rest(report.data(), report.size());
   std::string file, line, fortranLine, fortranFile;
   while (RE2::FindAndConsume(&rest, place, &file, &line, &fortranLine, &fortranFile))
-    if (const std::string name = nameOf(file + fortranFile, program); !name.empty())
+    if (const std::string name = usersFileAt(file + fortranFile, program); !name.empty())
       return {fmt::format("{}:{}{}", name, line, fortranLine), std::stoul(line + fortranLine)};
   return {program.sources[0].path, 0};
 }
@@ -64,6 +54,15 @@ const Source* sourceAt(const fs::path& path, const Case& program) {
     }
   }
   return best;
+}
+
+std::string usersFileAt(const fs::path& path, const Case& program) {
+  if (const Source* source = sourceAt(path, program))
+    return source->path;
+  for (const auto& [name, file] : program.setup->included)
+    if (fs::path(name).filename() == path.filename())
+      return name;
+  return "";
 }
 
 std::optional<Finding> findingIn(const std::string& errors, const Case& program) {

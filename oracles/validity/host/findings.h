@@ -12,6 +12,9 @@ namespace gpu_reduce {
 /// none.
 const Source* sourceAt(const fs::path& path, const Case& program);
 
+/// Likewise, the name of a source or of a file that one includes. Empty if none.
+std::string usersFileAt(const fs::path& path, const Case& program);
+
 /// In the standard error of a checked build of the case.
 std::optional<Finding> findingIn(const std::string& errors, const Case& program);
 

@@ -32,11 +32,16 @@ Words forHost(const Words& flags, bool isForGcc) {
   return kept;
 }
 
+bool keepsOwnCompiler(const Source& unit, const HostOptions& options) {
+  const std::string& own = unit.flags.compiler;
+  return !own.empty() && !(kindOfProgram(own) == Family::Kind::Clang &&
+                           (options.needsGcc || unit.is(Lang::Fortran)));
+}
+
 Words commandFor(const Source& unit, const HostOptions& options) {
   const std::string& own = unit.flags.compiler;
   const bool isClang = kindOfProgram(own) == Family::Kind::Clang;
-  const bool isFortran = unit.is(Lang::Fortran);
-  const bool keepsOwn = !own.empty() && !(isClang && (options.needsGcc || isFortran));
+  const bool isFortran = unit.is(Lang::Fortran), keepsOwn = keepsOwnCompiler(unit, options);
   Words words{keepsOwn ? own : isFortran ? "gfortran" : unit.is(Lang::C) ? "gcc" : "g++"};
   // Other compilers take what gfortran refuses by default.
   if (isFortran && own.empty())
@@ -84,11 +89,10 @@ std::vector<Step> hostSteps(const Case& program, const HostOptions& options) {
   std::vector<Source> units;
   Words libraries;
   const Source& first = program.sources[0];
-  const bool isOwnCompiler = commandFor(first, options)[0] == first.flags.compiler;
   for (const std::string& word : program.setup->libraries) {
     if (Source(word).isUnit())
       units.emplace_back(word).flags = first.flags;
-    else if (isOwnCompiler || !isOfLlvmsOpenMp(word))
+    else if (keepsOwnCompiler(first, options) || !isOfLlvmsOpenMp(word))
       libraries.push_back(word);
   }
   llvm::copy_if(program.sources, std::back_inserter(units), std::mem_fn(&Source::isUnit));

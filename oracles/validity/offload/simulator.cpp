@@ -37,8 +37,8 @@ constexpr std::string_view kFortranFlags =
 
 Position positionOf(llvm::StringRef text, const Case& program) {
   const auto [path, rest] = text.split(" (").first.rsplit(':');
-  const Source* source = sourceAt(path.str(), program);
-  Position position{source ? source->path : fs::path(path.str()).filename().native()};
+  const std::string name = usersFileAt(path.str(), program);
+  Position position{name.empty() ? fs::path(path.str()).filename().native() : name};
   if (!llvm::to_integer(rest, position.line))
     position.file = program.sources[0].path;
   return position;
