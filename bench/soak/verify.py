@@ -1,6 +1,7 @@
 """Judges a reduced case afresh, and with tools that had no part in its reduction."""
 import json
 import os
+import re
 import shutil
 import subprocess
 import tomllib
@@ -47,10 +48,25 @@ def bytes_of(argument: dict[str, Any], case: Path) -> bytes:
     return (int(str(value), 0) % (1 << 64)).to_bytes(8, "little")
 
 
+def without_assembly(text: str) -> str:
+    """A slice inlines the PTX of intrinsics.h. The host has a function for each instruction."""
+    rows = re.findall(r'BY_PARTS\((\w+), "(\S+)"', (HERE / "intrinsics.h").read_text())
+    functions = {instruction: name for name, instruction in rows}
+
+    def call(statement: re.Match[str]) -> str:
+        instruction, left, right, result, inputs = statement.groups("")
+        values = re.split(r',?\s*"r"', inputs)
+        operands = (values[int(it[1:])] if it.startswith("%") else it for it in (left, right))
+        return f"{result} = {functions[instruction]}({', '.join(operands)});"
+
+    return re.sub(r'asm\("(\S+) %0, (\S+), (\S+), \S+;"\s*:\s*"=r"\(([^;:]+?)\)\s*(?::([^;]*))?\);',
+                  call, text)
+
+
 def host_program(source: Path, launch: dict[str, Any]) -> str:
     """It prints the buffers, one after another."""
-    lines = [f'#include "{path}"' for path in (HERE / "host_launch.h", HERE / "intrinsics.h",
-                                               source.resolve())]
+    lines = [f'#include "{path}"' for path in (HERE / "host_launch.h", HERE / "intrinsics.h")]
+    lines.append(without_assembly(source.read_text()))
     arguments, prints = [], []
     for i, argument in enumerate(launch["args"]):
         data = bytes_of(argument, source.parent)
@@ -65,8 +81,6 @@ def host_program(source: Path, launch: dict[str, Any]) -> str:
 
 def run_on_host(program: Path, source: Path, launch: dict[str, Any], scratch: Path) -> None:
     """The kernel passes UBSan, and computes what the good side does."""
-    if "asm(" in source.read_text():
-        return  # A slice may have inlined an intrinsic as PTX, which no host runs.
     (scratch / "host.cpp").write_text(host_program(source, launch))
     run("clang++-22", "-std=c++20", "-w", "-pthread", "-fsanitize=undefined,local-bounds",
         "-fsanitize-trap=all", "-ftrivial-auto-var-init=pattern", scratch / "host.cpp",
