@@ -59,12 +59,16 @@ class Slices : public testing::Test {
 };
 
 TEST_F(Slices, SpellOnlyCodeForAClangWithoutTheToolkit) {
-  const std::string text = textOfSlice(R"(
-__device__ const char kWord[] = "__shared__ fabs(";
-__global__ void k(int* in, int* out) { out[0] = __builtin_fabsf(in[1]) + kWord[in[0]]; })");
-  EXPECT_THAT(text, HasSubstr("__attribute__((global))"));
+  Case subject = kernel(R"(
+__attribute__((global)) void k(int* in, int* out) {
+  asm volatile("// __shared__ fabs(threadIdx) here");
+  out[0] = __builtin_fabsf(in[1]);
+})");
+  subject.sources[0].flags.words = {"-nocudainc"};
+  const std::string text(sliced(subject).sources[0].text.view());
+  EXPECT_THAT(text, testing::StartsWith("__attribute__((global)) void k("));
+  EXPECT_THAT(text, HasSubstr("// __shared__ fabs(threadIdx) here"));
   EXPECT_THAT(text, HasSubstr("__builtin_fabsf("));
-  EXPECT_THAT(text, Not(HasSubstr("#include")));
 }
 
 TEST_F(Slices, DissolveMethodsOperatorsLambdasAndTraits) {

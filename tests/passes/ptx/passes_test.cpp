@@ -179,7 +179,7 @@ TEST_F(Passes, ALargeKernelStoresSamplesOfTheStepsToItsWrongValue) {
   const std::string text = firstCandidate(observeSamples);
   EXPECT_EQ(llvm::StringRef(text).count("st.global"), 63);
   EXPECT_EQ(llvm::StringRef(text).count("add.u32"), 63 * 256);
-  EXPECT_THAT(text, HasSubstr("add.u32 %x, %x, 1;\n\tst.global.b32 [%out_n0+248], %x;"));
+  EXPECT_TRUE(text.ends_with("add.u32 %x, %x, 1;\n\tst.global.u32 [%out_n0+248], %x;\nret; }"));
 }
 
 TEST_F(Passes, ACarryKeepsItsWriter) {
