@@ -1,15 +1,15 @@
 #include "capture/scan.h"
 
-#include <llvm/Demangle/Demangle.h>
 #include <spdlog/spdlog.h>
 
+#include "oracles/execution/symbols.h"
 #include "support/error.h"
 
 namespace gpu_reduce::capture {
 
 std::string Numbered::name() const {
   constexpr size_t kLongest = 100;
-  const std::string full = llvm::demangle(kernel);
+  const std::string full = demangled(kernel);
   return full.size() > kLongest ? full.substr(0, kLongest) + "..." : full;
 }
 
@@ -28,7 +28,7 @@ std::optional<Numbered> Launches::next() {
       continue;
     ++seen_;
     if (RE2::PartialMatch(launch->kernel, pattern_) ||
-        RE2::PartialMatch(llvm::demangle(launch->kernel), pattern_))
+        RE2::PartialMatch(demangled(launch->kernel), pattern_))
       return Numbered{std::move(*launch), ++count_};
   }
   if (seen_ == 0)

@@ -20,7 +20,15 @@ namespace {
 
 using Demangler = llvm::ItaniumPartialDemangler;
 
-std::string partOf(const std::string& symbol, char* (Demangler::*part)(char*, size_t*) const) {
+/// With -rdc, nvcc puts the unit's name before a static symbol.
+std::string withoutUnit(std::string symbol) {
+  static const RE2 ofStatic(R"(^__nv_static_.*?(_Z\w+)$)");
+  RE2::Replace(&symbol, ofStatic, "\\1");
+  return symbol;
+}
+
+std::string partOf(const std::string& given, char* (Demangler::*part)(char*, size_t*) const) {
+  const std::string symbol = withoutUnit(given);
   Demangler demangler;
   if (demangler.partialDemangle(symbol.c_str()))
     return symbol;
@@ -37,6 +45,18 @@ std::string plain(std::string name) {
   RE2::GlobalReplace(&name, rest, "");
   return substitute(substitute(substitute(name, "true", "1"), "false", "0"), "unsignedint",
                     "unsigned");
+}
+
+/// Like portableName, but lambdas keep their numbers.
+std::string withoutBuild(const std::string& symbol) {
+  // These namespaces name the unit, the targets, or a library's configuration.
+  static const RE2 ofBuild(
+      R"(\b(_INTERNAL_|CUB_\d|THRUST_\d|_V_\d)\w*::|\b__\d::|\(anonymous namespace\)::)");
+  const std::string parameters = partOf(symbol, &Demangler::getFunctionParameters);
+  std::string name =
+      partOf(symbol, &Demangler::getFunctionName) + (parameters.starts_with('(') ? parameters : "");
+  RE2::GlobalReplace(&name, ofBuild, "");
+  return name;
 }
 
 Elf64_Shdr sectionAt(std::string_view file, size_t index) {
@@ -64,6 +84,8 @@ bool isCalled(const std::string& symbol, const std::string& name) {
   return whole == wanted || whole.ends_with("::" + wanted) || baseName(symbol) == name;
 }
 
+std::string demangled(const std::string& symbol) { return llvm::demangle(withoutUnit(symbol)); }
+
 std::string nameInSource(const std::string& symbol) {
   return substitute(partOf(symbol, &Demangler::getFunctionName), "(anonymous namespace)::", "");
 }
@@ -73,16 +95,9 @@ std::string baseName(const std::string& symbol) {
 }
 
 std::string portableName(const std::string& symbol) {
-  // These namespaces name the unit, the targets, or a library's configuration.
-  static const RE2 ofBuild(
-      R"(\b(_INTERNAL_|CUB_\d|THRUST_\d|_V_\d)\w*::|\b__\d::|\(anonymous namespace\)::|\$_\d+|'lambda\d*'(\([^()]*\))?)");
-  static const RE2 ofStatic(R"(^__nv_static_.*?(_Z\w+)$)");
-  std::string name = symbol;
-  RE2::PartialMatch(symbol, ofStatic, &name);
-  const std::string parameters = partOf(name, &Demangler::getFunctionParameters);
-  name =
-      partOf(name, &Demangler::getFunctionName) + (parameters.starts_with('(') ? parameters : "");
-  RE2::GlobalReplace(&name, ofBuild, "");
+  static const RE2 lambda(R"(\$_\d+|'lambda\d*'(\([^()]*\))?)");
+  std::string name = withoutBuild(symbol);
+  RE2::GlobalReplace(&name, lambda, "");
   return plain(name);
 }
 
@@ -131,11 +146,12 @@ std::vector<std::string> symbolsCalled(const std::string& name,
                                        const std::vector<std::string>& symbols) {
   if (llvm::is_contained(symbols, name))
     return {name};
-  const std::string portable = portableName(name);
+  const std::string numbered = withoutBuild(name), portable = portableName(name);
   const auto upToParameters = [](const std::string& text) {
     return text.substr(0, text.rfind('('));
   };
   const std::function<bool(const std::string&)> matches[] = {
+      [&](const std::string& symbol) { return withoutBuild(symbol) == numbered; },
       [&](const std::string& symbol) { return portableName(symbol) == portable; },
       [&](const std::string& symbol) { return isCalled(symbol, name); },
       // The types of parameters may be spelt by expressions, which compilers mangle differently.

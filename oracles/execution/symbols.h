@@ -10,7 +10,10 @@
 
 namespace gpu_reduce {
 
-/// "ns::k<4>", from a mangled name. Any other comes back as it is.
+/// "void ns::k<4>(int*)", from a mangled name. Any other comes back as it is.
+std::string demangled(const std::string& symbol);
+
+/// "ns::k<4>", likewise.
 std::string nameInSource(const std::string& symbol);
 
 /// "k", likewise.
