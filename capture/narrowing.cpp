@@ -6,6 +6,7 @@
 
 #include <future>
 
+#include "capture/callees.h"
 #include "capture/scan.h"
 #include "oracles/execution/program_harness.h"
 #include "oracles/execution/symbols.h"
@@ -50,8 +51,7 @@ class Suspects {
     for (Case unit : units) {
       try {
         unit.launch.emplace();
-        const Narrowed narrowed =
-            withLaunch(kernelCaseOf(program_, unit, stop_), recording, judging_, stop_);
+        const Narrowed narrowed = narrowTo(unit, recording);
         const Judgement judgement = narrowed.judge->latest();
         const bool isMismatch =
             judgement.verdict == Verdict::Mismatch && judgement.obstacle.empty();
@@ -75,6 +75,15 @@ class Suspects {
   std::optional<Narrowed> best;
 
  private:
+  Narrowed narrowTo(const Case& unit, const Recording& recording) const try {
+    return withLaunch(kernelCaseOf(program_, unit, stop_), recording, judging_, stop_);
+  } catch (const Error&) {
+    const Case joined = withCallees(unit, program_, stop_);
+    if (joined.sources == unit.sources)
+      throw;
+    return withLaunch(kernelCaseOf(program_, joined, stop_), recording, judging_, stop_);
+  }
+
   const Case& program_;
   const JudgeOptions& judging_;
   std::stop_token stop_;

@@ -20,6 +20,7 @@ add_tests(support support)
 add_tests(reducer reducer)
 
 add_tests(capture capture)
+add_dependencies(capture_tests gpu-reduce-clang)
 
 add_tests(passes passes)
 add_dependencies(passes_tests gpu-reduce-clang gpu-reduce-flang)

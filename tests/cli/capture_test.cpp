@@ -159,6 +159,36 @@ TEST_F(CaptureOnGpu, ReplaysUnitsThatWereCompiledApart) {
   expectReplays({"spread"});
 }
 
+TEST_F(CaptureOnGpu, NarrowsToALambdaThatCallsIntoAnotherUnit) {
+  write("case/mix.cu", R"(__device__ unsigned mix(unsigned a, unsigned b) {
+  asm("bfi.b32 %0, %1, %0, 1, 32;" : "+r"(b) : "r"(a));
+  return b;
+})");
+  write("case/main.cu", R"(#include <cstdio>
+__device__ unsigned mix(unsigned a, unsigned b);
+namespace { template <class F> __global__ void each(F f) { f(threadIdx.x); } }
+int main() {
+  unsigned *p, last;
+  cudaMalloc(&p, 32);
+  each<<<1, 8>>>([=] __device__(int i) { p[i] = 77 * i; });
+  each<<<1, 8>>>([=] __device__(int i) { p[i] = mix(p[i], i); });
+  cudaMemcpy(&last, p + 7, 4, cudaMemcpyDeviceToHost);
+  printf("%u\n", last);
+})");
+  write("case/case.toml",
+        fmt::format(
+            R"(sources = ["main.cu", "mix.cu"]
+good.compile = "{0} -Xptxas -O0"
+bad.compile = "{0}")",
+            "nvcc -rdc=true --extended-lambda -gencode arch=compute_90,code=[sm_90,compute_90]"));
+  const Finished finished = gpuReduce({"reduce", "case", "-o", "out"});
+  if (finished.exit.code == 1)
+    GTEST_SKIP() << "this ptxas does not have the bug";
+  EXPECT_THAT(finished.errors, HasSubstr("going on with that kernel of main.cu"));
+  EXPECT_EQ(check("out")["validity"], "interpreted");
+  EXPECT_THAT(namesIn("out"), Not(testing::Contains("mix.cu")));
+}
+
 TEST_F(CaptureOnGpu, NamesTheKernelByAGoodBuildAndFindsItsSource) {
   write(
       "CMakeLists.txt",
