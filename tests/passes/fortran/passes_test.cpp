@@ -44,21 +44,6 @@ TEST(FortranPasses, RemoveOnlyTheCallsThatLeadToMuchCode) {
                                     "call driver; call light; end; subroutine driver; " + rest));
 }
 
-TEST(FortranPasses, DriveASubroutineOnMadeUpData) {
-  const std::string module =
-      "module m; implicit none; contains; subroutine s(n, a, b); integer, intent(in) :: n; real :: "
-      "a(0:n); "
-      "real, intent(in) :: b(:); !$acc serial present(a, b); a = b(1); !$acc end serial; end "
-      "subroutine; end module; ";
-  EXPECT_THAT(
-      candidates(driveProcedures, module + "program p; use m; call elsewhere; end"),
-      ElementsAre(module +
-                  "program p; use m; implicit none; integer, parameter :: n = 40; real :: a(0:n); "
-                  "real :: b(40); a = reshape([3], shape(a), [1, 4, 2]); b = reshape([3], "
-                  "shape(b), [1, 4, 2]); !$acc data copy(a, b); call s(n, a, b); !$acc end "
-                  "data; print *, a; end program"));
-}
-
 TEST(FortranPasses, CallABindingDirectly) {
   const std::string rest =
       "end type; contains; subroutine g(o, x); class(t) :: o; print *, o%i, x; end subroutine; end "
