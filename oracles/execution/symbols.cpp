@@ -20,11 +20,13 @@ namespace {
 
 using Demangler = llvm::ItaniumPartialDemangler;
 
-/// With -rdc, nvcc puts the unit's name before a static symbol.
-std::string withoutUnit(std::string symbol) {
-  static const RE2 ofStatic(R"(^__nv_static_.*?(_Z\w+)$)");
-  RE2::Replace(&symbol, ofStatic, "\\1");
-  return symbol;
+/// With -rdc, nvcc puts the unit's name, with its length, before a static symbol.
+std::string withoutUnit(const std::string& symbol) {
+  llvm::StringRef rest = symbol;
+  size_t length = 0;
+  return rest.consume_front("__nv_static_") && !rest.consumeInteger(10, length)
+             ? rest.substr(length + 2).str()
+             : symbol;
 }
 
 std::string partOf(const std::string& given, char* (Demangler::*part)(char*, size_t*) const) {
@@ -52,9 +54,11 @@ std::string withoutBuild(const std::string& symbol) {
   // These namespaces name the unit, the targets, or a library's configuration.
   static const RE2 ofBuild(
       R"(\b(_INTERNAL_|CUB_\d|THRUST_\d|_V_\d)\w*::|\b__\d::|\(anonymous namespace\)::)");
-  const std::string parameters = partOf(symbol, &Demangler::getFunctionParameters);
-  std::string name =
-      partOf(symbol, &Demangler::getFunctionName) + (parameters.starts_with('(') ? parameters : "");
+  std::string name = partOf(symbol, &Demangler::getFunctionName);
+  // Each part of a variable's symbol is the whole.
+  if (const std::string parameters = partOf(symbol, &Demangler::getFunctionParameters);
+      parameters != name)
+    name += parameters;
   RE2::GlobalReplace(&name, ofBuild, "");
   return name;
 }
