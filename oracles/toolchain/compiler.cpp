@@ -90,6 +90,10 @@ Step stepFor(const Words& words, Goal goal, const Words& inputs) {
   return step;
 }
 
+bool isRejected(const Build& build) {
+  return build.failure && build.failure->ending == Outcome::Ending::Rejected;
+}
+
 }  // namespace
 
 Build buildFrom(const PrivateTree& tree, const StepRunner::Result& result,
@@ -235,6 +239,25 @@ std::vector<Words> Compiler::commandsOf(const Case& candidate, const Side& side,
   return commands;
 }
 
+/// To try in vain would double the time of a source with a library, so that is remembered.
+Build Compiler::runLean(const Stage& stage, const Words& nvcc, Goal goal,
+                        const BuildOptions& options, const std::stop_token& stop) {
+  const std::string_view text = stage.sources[0].text.view();
+  std::string includes;
+  for (const llvm::StringRef line : llvm::split(text, '\n'))
+    if (line.contains("#include"))
+      includes += line;
+  const Hash key = Hasher().add(includes).finish();
+  if (!needsAllHeaders_.find(key))
+    if (Build lean = runCommand(stage, withLeanHeaders(nvcc, text), goal, options, stop);
+        !isRejected(lean))
+      return lean;
+  Build whole = runCommand(stage, nvcc, goal, options, stop);
+  if (!whole.failure && !includes.empty())
+    needsAllHeaders_.insert(key, true, 0);
+  return whole;
+}
+
 Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildOptions& options,
                            const std::stop_token& stop) {
   const Goal goal = candidate.launch ? Goal::Kernel : Goal::Program;
@@ -261,10 +284,9 @@ Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildO
     std::optional<Build> next;
     if (cutsNvcc && isNvcc(words) && stage.sources.size() == 1)
       next = runDeviceStages(stage, words, options, stop);
-    if (cutsNvcc && isNvcc(words) && !next)
-      next = runCommand(stage, withLeanHeaders(words, first.text.view()), goal, options, stop);
-    if (!next || (next->failure && next->failure->ending == Outcome::Ending::Rejected))
-      next = runCommand(stage, words, goal, options, stop);
+    if (!next || isRejected(*next))
+      next = cutsNvcc && isNvcc(words) && !next ? runLean(stage, words, goal, options, stop)
+                                                : runCommand(stage, words, goal, options, stop);
     next->time += build.time;
     if (build.log.size() > 0)
       next->log = Blob(std::string(build.log.view()).append(next->log.view()));

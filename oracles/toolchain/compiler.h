@@ -83,6 +83,8 @@ class Compiler {
                                 const std::stop_token& stop);
   Build runCommand(Stage stage, const Words& words, Goal goal, const BuildOptions& options,
                    const std::stop_token& stop);
+  Build runLean(const Stage& stage, const Words& nvcc, Goal goal, const BuildOptions& options,
+                const std::stop_token& stop);
   std::optional<Build> runDeviceStages(const Stage& stage, const Words& nvcc,
                                        const BuildOptions& options, const std::stop_token& stop);
   Build run(const Stage& stage, const BuildOptions& options, const std::stop_token& stop);
@@ -91,6 +93,7 @@ class Compiler {
   DeviceStages deviceStages_;
   Cache<Build> stages_{size_t{256} << 20};
   Cache<std::vector<Words>> splits_{size_t{1} << 20};
+  Cache<bool> needsAllHeaders_{size_t{1} << 10};  ///< By the #include lines of a source.
 };
 
 /// The lines of a user's build as the words of one step. They may have `&&`, `cd` and NAME=VALUE.

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Support/Threading.h>
 
 #include "report/document.h"
 #include "support/parallel.h"
@@ -45,7 +46,7 @@ class FixSearch {
     Rewrites usable;
     if (rewrites.size() > 1 && !isOutOfTime())
       for (const Rewrites& half :
-           inParallel(halvesOf(rewrites), [&](const Rewrites& some) { return usableAmong(some); }))
+           inParallel(split(rewrites, 2), [&](const Rewrites& some) { return usableAmong(some); }))
         llvm::append_range(usable, half);
     return usable;
   }
@@ -54,20 +55,27 @@ class FixSearch {
   Rewrites neededAmong(const Rewrites& rewrites, const Rewrites& kept) const {
     if (rewrites.size() == 1 || isOutOfTime())
       return rewrites;
-    const std::vector<Rewrites> halves = halvesOf(rewrites);
-    const std::vector<Result> results =
-        inParallel(halves, [&](const Rewrites& half) { return test(joined(half, kept)); });
-    for (const auto& [half, result] : llvm::zip(halves, results))
-      if (result.right())
-        return neededAmong(half, kept);
+    // Mostly one is enough, and a round takes as long for many parts as for two.
+    for (const size_t count :
+         std::set<size_t, std::greater<>>{2, std::clamp<size_t>(cores_, 2, rewrites.size())}) {
+      const std::vector<Rewrites> parts = split(rewrites, count);
+      const std::vector<Result> results =
+          inParallel(parts, [&](const Rewrites& part) { return test(joined(part, kept)); });
+      for (const auto& [part, result] : llvm::zip(parts, results))
+        if (result.right())
+          return neededAmong(part, kept);
+    }
+    const std::vector<Rewrites> halves = split(rewrites, 2);
     const Rewrites first = neededAmong(halves[0], joined(halves[1], kept));
     return joined(first, neededAmong(halves[1], joined(first, kept)));
   }
 
  private:
-  static std::vector<Rewrites> halvesOf(const Rewrites& rewrites) {
-    const auto middle = rewrites.begin() + static_cast<ptrdiff_t>(rewrites.size() / 2);
-    return {{rewrites.begin(), middle}, {middle, rewrites.end()}};
+  static std::vector<Rewrites> split(const Rewrites& rewrites, size_t count) {
+    std::vector<Rewrites> parts(count);
+    for (const auto& [index, rewrite] : llvm::enumerate(rewrites))
+      parts[index * count / rewrites.size()].push_back(rewrite);
+    return parts;
   }
 
   static Rewrites joined(Rewrites first, const Rewrites& second) {
@@ -76,6 +84,7 @@ class FixSearch {
   }
 
   const Bench& bench_;
+  size_t cores_ = llvm::hardware_concurrency().compute_thread_count();
   Clock::time_point deadline_ =
       Clock::now() + std::chrono::duration_cast<Clock::duration>(kTimeForFix);
 };
