@@ -302,14 +302,20 @@ void Reduction::shrink() {
     if (!isNarrowed_)
       spdlog::info("no one launch shows the bug, so the whole program is reduced");
   }
-  if (!leaveBuild() && isProject(best_))
+  // Other commands for a kernel are quicker to try on its slice.
+  const bool slicesFirst = best_.launch && !isProject(best_);
+  if (!slicesFirst && !leaveBuild() && isProject(best_))
     spdlog::info("no plain command shows the bug yet, so the build stays");
-  const Case unsliced = best_;
+  Case unsliced = best_;
   if (judge_->latest().isOfCompiling && mayTake(kTrim))
     best_ = trimmer().cheapestToBuild(best_, settings_.interrupt);
   // The passes are quick with a lone kernel of the user's own, and keep its names.
   const bool isLone = !isNarrowed_ && !judge_->latest().isOfCompiling;
   const bool isSliced = slice(/*unrolls=*/false, /*onlyOfLibrary=*/isLone);
+  if (slicesFirst) {
+    leaveBuild();
+    unsliced.setup = best_.setup;
+  }
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
   if (original_.sources.empty())
     original_ = isSliced ? unsliced : best_;
