@@ -30,7 +30,7 @@ std::string withoutUnit(const std::string& symbol) {
 }
 
 std::string partOf(const std::string& given, char* (Demangler::*part)(char*, size_t*) const) {
-  const std::string symbol = withoutUnit(given);
+  std::string symbol = withoutUnit(given);
   Demangler demangler;
   if (demangler.partialDemangle(symbol.c_str()))
     return symbol;
