@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Demangle/Demangle.h>
 #include <re2/re2.h>
 
