@@ -58,7 +58,7 @@ TEST_F(CompileTime, ARejectionSuggestsAMessage) {
 
 TEST_F(CompileTime, AHangEndsAtTheStatedLimit) {
   failBy("exec sleep 600");
-  expectReduced({"--good", "gcc -c", "--compile-time-limit", "2", "--time-limit", "8"});
+  expectReduced({"--good", "gcc -c", "--compile-time-limit", "2"});
   EXPECT_THAT(read("out/result.json"), HasSubstr("does not finish"));
 }
 
