@@ -59,6 +59,7 @@ class Schedule {
 
   /// All proposals so far have been tried, and none won.
   void settle() { urgentPending_ = false; }
+  bool isWaiting() const { return urgentPending_; }
 
   bool exhausted() const;
 

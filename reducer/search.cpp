@@ -10,6 +10,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "reducer/backlog.h"
 #include "reducer/confirmer.h"
@@ -107,8 +108,8 @@ class Search {
   std::atomic<bool> cleaning_ = true;
 
   std::mutex mutex_;  ///< For what follows.
-  /// The clean-up of the current case is tried alone after so many other proposals, or after all.
-  std::optional<size_t> cleanUpDue_;
+  /// When the clean-up of the current case is tried alone.
+  enum class Turn : uint8_t { Second, Next, Last, Past } cleanUp_ = Turn::Past;
   Schedule schedule_;
   Backlog backlog_;
   /// By content. An entry without a value is being tested.
@@ -128,7 +129,7 @@ Case Search::run() {
 void Search::shrink() {
   moveTo(best_);
   do {
-    while (!schedule_.exhausted() || !backlog_.empty() || cleanUpDue_)
+    while (!schedule_.exhausted() || !backlog_.empty() || cleanUp_ != Turn::Past)
       improve();
     confirmer_->wait(options_.stop);
     throwIfStopped(options_.stop);
@@ -150,7 +151,7 @@ void Search::moveTo(Candidate candidate) {
   kept_ = KeptRegions(current_.result);
   trace_ = oracle_.trace(current_.result, options_.stop);
   // A proposal that wins brings the clean-up along, and saves a step.
-  cleanUpDue_ = cleaning_ && current_.isClean ? SIZE_MAX : 1;
+  cleanUp_ = cleaning_ && current_.isClean ? Turn::Last : Turn::Second;
 
   std::vector<Pass> passes = language_.passes(current_.result, trace_);
   std::erase_if(passes, [&](const Pass& pass) { return isRemoved(pass.info.name); });
@@ -165,12 +166,15 @@ void Search::moveTo(Candidate candidate) {
 }
 
 std::optional<Proposal> Search::nextProposal() {
-  if (!cleanUpDue_)
-    return backlog_.next(schedule_);
-  if ((*cleanUpDue_)-- > 0)
-    if (std::optional<Proposal> proposal = backlog_.next(schedule_))
+  if (cleanUp_ != Turn::Next) {
+    if (std::optional<Proposal> proposal = backlog_.next(schedule_)) {
+      if (cleanUp_ == Turn::Second && !proposal->isUrgent)
+        cleanUp_ = Turn::Next;
       return proposal;
-  cleanUpDue_.reset();
+    }
+  }
+  if (schedule_.isWaiting() || std::exchange(cleanUp_, Turn::Past) == Turn::Past)
+    return std::nullopt;
   return Proposal{kCleanUp};
 }
 

@@ -122,6 +122,21 @@ std::vector<Edit> removeUnusedNames(const Program& program) {
   return edits;
 }
 
+/// The clean-up does so too, but only after it has parsed and analysed them with each candidate.
+std::vector<Edit> removeUnreached(const Program& program) {
+  constexpr size_t kFewestBytes = 1 << 16;
+  const Uses uses(program);
+  Edit edit;
+  size_t bytes = 0;
+  for (const Statement& statement : program.module().statements) {
+    if (statement.kind == Kind::Function && !uses.functions[statement.index]) {
+      edit.patches.push_back(program.remove(statement.text));
+      bytes += statement.text.size();
+    }
+  }
+  return bytes < kFewestBytes ? std::vector<Edit>() : std::vector{edit};
+}
+
 std::vector<Edit> removeFunctions(const Program& program) {
   std::vector<Edit> edits;
   for (const Statement& statement : program.module().statements)

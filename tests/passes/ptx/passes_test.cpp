@@ -24,7 +24,8 @@ class Passes : public testing::Test {
                                 ".reg .pred %p; .reg .b32 %x, %a, %b; .reg .b64 %o;\n"
                                 "ld.param.u64 %o, [out]; ld.param.u32 %x, [x];\n" +
                                 code + "\nret; }")}},
-                Launch{.arguments = {Argument::buffer(Blob::zeros(8), Element::U32),
+                Launch{.kernel = "k",
+                       .arguments = {Argument::buffer(Blob::zeros(8), Element::U32),
                                      Argument::scalar(7, Element::U32)}}};
   }
 
@@ -180,6 +181,15 @@ TEST_F(Passes, ALargeKernelStoresSamplesOfTheStepsToItsWrongValue) {
   EXPECT_EQ(llvm::StringRef(text).count("st.global"), 63);
   EXPECT_EQ(llvm::StringRef(text).count("add.u32"), 63 * 256);
   EXPECT_TRUE(text.ends_with("add.u32 %x, %x, 1;\n\tst.global.u32 [%out_n0+248], %x;\nret; }"));
+}
+
+TEST_F(Passes, ALargeModuleLosesItsOtherKernelsFirst) {
+  const std::string call = "call.uni f, (); st.global.u32 [%o], %x;",
+                    callee = ".func f() { trap; }\n";
+  given(call, callee + ".entry other() { ret; }\n");
+  EXPECT_THAT(candidates(removeUnreached), IsEmpty());
+  given(call, callee + ".entry other() {" + std::string(1 << 16, ' ') + "ret; }\n");
+  EXPECT_TRUE(firstCandidate(removeUnreached).starts_with(callee + ".entry k("));
 }
 
 TEST_F(Passes, ACarryKeepsItsWriter) {
