@@ -8,6 +8,7 @@
 #include "oracles/toolchain/families.h"
 #include "reducer/privacy.h"
 #include "report/render/forms.h"
+#include "support/cancellation.h"
 #include "support/error.h"
 
 namespace gpu_reduce::cli {
@@ -79,6 +80,7 @@ void writeReport(Judge& judge, OutputFolder& folder, const report::Request& requ
   }
   fmt::print("{}\n{}\nWrote {}. {}\n{}\n", made.title, made.summary, (path / "report.md").native(),
              report::howToFile(made.vendor, made.title, path), describeContents(folder));
+  throwIfStopped(stop);
 }
 
 void reportOnResult(OutputFolder& folder, const report::Request& request,

@@ -13,8 +13,6 @@ namespace {
 
 using Rewrites = std::vector<SourceRewrite>;
 
-constexpr Seconds kTimeForFix{180};
-
 /// Two calls that open or close at one place are two, which a Combination would take for one.
 std::vector<Source> rewritten(const Case& subject, const Rewrites& rewrites) {
   std::map<std::tuple<size_t, size_t, size_t>, std::string> texts;
@@ -124,7 +122,7 @@ std::string SourceFix::places() const {
   return listOf(named);
 }
 
-std::string SourceFix::patch(const std::stop_token& stop) const {
+std::string SourceFix::patch() const {
   const TemporaryFolder folder;
   std::string text;
   for (const auto& [old, changed] : llvm::zip(before, after)) {
@@ -134,7 +132,7 @@ std::string SourceFix::patch(const std::stop_token& stop) const {
       text += runToEnd(
                   {{"diff", "-u", "--label", "a/" + old.path, "--label", "b/" + old.path, "a", "b"},
                    folder.path()},
-                  Seconds(60), stop)
+                  Seconds(60))
                   .output;
   }
   return text;

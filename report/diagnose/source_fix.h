@@ -6,6 +6,8 @@
 
 namespace gpu_reduce::report {
 
+constexpr Seconds kTimeForFix{180};
+
 struct SourceFix {
   std::string_view advice;
   bool isUsable = false;
@@ -16,7 +18,7 @@ struct SourceFix {
   /// "physics.f90:52 and physics.f90:61"
   std::string places() const;
   /// For `patch -p1`.
-  std::string patch(const std::stop_token& stop) const;
+  std::string patch() const;
 };
 
 /// Tries each kind in turn. Once its time is up, it settles for more rewrites than it takes.

@@ -128,7 +128,7 @@ void Gatherer::showConstructs() {
   evidence_.body.paragraph({fmt::format(
       "It is right once {} at {} is {}:", shape.phrase().empty() ? "the code" : shape.phrase(),
       fix->places(), fix->isUsable ? "rewritten" : "taken out")});
-  const std::string patch = fix->patch(bench_.stop());
+  const std::string patch = fix->patch();
   evidence_.body.listing("diff", patch.substr(patch.find("@@")));
 
   const Words wrong = offloadedPtxIn(wrong_.image.view()),

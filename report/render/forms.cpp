@@ -109,7 +109,7 @@ void addGccDetails(const Facts& facts, Document& document, Files& files) {
   const fs::path folder = top / directory;
   writeFiles(top.path(), facts.reproducer.files);
   const auto run = [&](Words words) {
-    return runToEnd({std::move(words), folder, {{"LC_ALL", "C"}}}, Seconds(60), facts.bench.stop());
+    return runToEnd({std::move(words), folder, {{"LC_ALL", "C"}}}, Seconds(60));
   };
   std::vector<std::string> attached;
   for (const std::string& source : facts.reproducer.sources) {

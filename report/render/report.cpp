@@ -1,9 +1,11 @@
 #include "report/render/report.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <spdlog/spdlog.h>
 
 #include "oracles/toolchain/needs.h"
 #include "report/render/forms.h"
+#include "support/cancellation.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
@@ -11,6 +13,24 @@ namespace gpu_reduce::report {
 namespace {
 
 constexpr size_t kMostWorkarounds = 3;
+
+/// This can take minutes, and the report is of use without it.
+std::optional<SourceFix> awaitFix(const Bench& unreduced, const Case& reduced) try {
+  constexpr Seconds kQuietTime{3};
+  std::future<std::optional<SourceFix>> fix = std::async(std::launch::async, [&] {
+    return unreduced.subject().sources[0].is(Lang::Ptx)
+               ? findSourceLines(unreduced, reduced)
+               : findSourceFix(unreduced, /*mustBeUsable=*/true);
+  });
+  if (fix.wait_for(kQuietTime) == std::future_status::timeout)
+    spdlog::info(
+        "looking for a change to your source that avoids the bug, for up to {:.0f} s; Ctrl-C "
+        "writes the report without it",
+        kTimeForFix.count());
+  return fix.get();
+} catch (const Cancelled&) {
+  return std::nullopt;
+}
 
 /// Adds the workarounds, and tries them and rewrites of the source on the unreduced case.
 void tryOnOriginal(Facts& facts, Wrong wrong, const Request& request, const std::stop_token& stop) {
@@ -39,10 +59,7 @@ void tryOnOriginal(Facts& facts, Wrong wrong, const Request& request, const std:
   });
   if (!facts.bench.isProven() || (request.original && !original))
     return;
-  const Bench& unreduced = original ? *original : facts.bench;
-  facts.fix = unreduced.subject().sources[0].is(Lang::Ptx)
-                  ? findSourceLines(unreduced, facts.bench.subject())
-                  : findSourceFix(unreduced, /*mustBeUsable=*/true);
+  facts.fix = awaitFix(original ? *original : facts.bench, facts.bench.subject());
 }
 
 std::string patchOf(const SourceFix& fix, const Bench& bench) {
@@ -54,7 +71,7 @@ std::string patchOf(const SourceFix& fix, const Bench& bench) {
                                            bench.subject().launch ? "kernel" : "program",
                                            format(fix.timeAfter), format(fix.timeBefore))
                              : "",
-                     fix.patch(bench.stop()));
+                     fix.patch());
 }
 
 }  // namespace
@@ -78,9 +95,9 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
   Facts facts{bench, investigate(bench, request.compilers)};
   if (bench.isProven())
     facts.evidence = gatherEvidence(bench, facts.findings);
-  tryOnOriginal(facts, wrong, request, stop);
   facts.reproducer = reproducer.get();
   facts.machine = machine.get();
+  tryOnOriginal(facts, wrong, request, stop);
 
   const Vendor vendor = request.vendor.value_or(facts.findings.blame.vendor);
   Form form = fillInForm(facts, vendor);

@@ -1,4 +1,6 @@
 // Programs with directives, which are narrowed to the region that goes wrong.
+#include <csignal>
+
 #include "tests/cli/command.h"
 
 namespace gpu_reduce {
@@ -101,6 +103,25 @@ int main(void) {
 )",
                "gcc -fopenmp");
   expectARegion("model.c", 20);
+}
+
+TEST_F(Region, IsReportedThoughTheSearchForAPatchIsInterrupted) {
+  NEEDS("gfortran");
+  writeModel();
+  reduce();
+  const std::string stallOnRewrite = fmt::format(
+      "grep -qs unused -- *.f90 && ! grep -q collapse -- *.f90 && touch '{}' && sleep 100",
+      (folder / "stalled").native());
+  write("case/last-trip", substitute(read("case/last-trip"), "set -eu", stallOnRewrite),
+        /*executable=*/true);
+  Child child(command({"report", "out", "--original", "case", "-o", "report"}), Streams());
+  while (!child.ended(Seconds(0.01)) && !fs::exists(folder / "stalled")) {
+  }
+  child.kill(SIGINT);
+  ASSERT_TRUE(child.ended(Seconds(60)));
+  EXPECT_EQ(child.finish().code, 130);
+  EXPECT_THAT(read("report/report.md"), HasSubstr("miscompiles collapse on acc"));
+  EXPECT_FALSE(fs::exists(folder / "report.workaround"));
 }
 
 TEST_F(Region, IsNamedAndPatchedInTheFileAsItWasSaved) {
