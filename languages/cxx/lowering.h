@@ -96,6 +96,14 @@ struct Collectives {
   static auto fields(auto& self) { return std::tie(self.isUsed, self.widths); }
 };
 
+/// What the source says of a kernel, and its PTX does not.
+struct KernelFacts {
+  std::vector<Padding> padding;  ///< By parameter.
+  Collectives collectives;
+
+  static auto fields(auto& self) { return std::tie(self.padding, self.collectives); }
+};
+
 /// The bytes [begin, end) of the main file.
 struct Site {
   size_t begin = 0, end = 0;
@@ -110,14 +118,12 @@ struct Lowered {
   /// The statements, or IR instructions, if they were asked for. Those that nest, outermost first.
   std::vector<Site> sites;
 
-  std::map<std::string, std::vector<Padding>> padding;  ///< By kernel.
-  std::map<std::string, Collectives> collectives;       ///< Likewise.
+  std::map<std::string, KernelFacts> kernels;
   /// The first error in the functions that were left out because they do not compile.
   std::string error;
 
   static auto fields(auto& self) {
-    return std::tie(self.ptx, self.marks, self.doubts, self.sites, self.padding, self.collectives,
-                    self.error);
+    return std::tie(self.ptx, self.marks, self.doubts, self.sites, self.kernels, self.error);
   }
 };
 

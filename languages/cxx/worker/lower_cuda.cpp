@@ -4,7 +4,6 @@
 #include <clang/AST/Expr.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
@@ -13,6 +12,7 @@
 
 #include "languages/cxx/worker/approximations.h"
 #include "languages/cxx/worker/attributes.h"
+#include "languages/cxx/worker/call_graph.h"
 #include "languages/cxx/worker/frontend.h"
 #include "languages/cxx/worker/generator.h"
 #include "languages/cxx/worker/locals.h"
@@ -130,16 +130,10 @@ class Generate final : public Generator {
   /// Those of all functions that the kernel may call.
   Collectives collectivesOf(const llvm::Function& kernel) const {
     Collectives all;
-    llvm::SetVector<const llvm::Function*> reached;
-    reached.insert(&kernel);
-    for (size_t next = 0; next < reached.size(); ++next) {
-      const Collectives own = collectives_.lookup(reached[next]->getName());
+    for (const llvm::Function* function : reachedFrom(&kernel)) {
+      const Collectives own = collectives_.lookup(function->getName());
       all.isUsed |= own.isUsed;
       all.widths.insert(own.widths.begin(), own.widths.end());
-      for (const llvm::Instruction& instruction : instructions(*reached[next]))
-        for (const llvm::Value* operand : instruction.operands())
-          if (const auto* callee = dyn_cast<llvm::Function>(operand))
-            reached.insert(callee);
     }
     return all;
   }
@@ -326,10 +320,12 @@ Lowered answer(const LowerCuda& request, Frontend& frontend) {
   if (!compiled || !module)
     throw Error("{}", generate.diagnostics.message);
 
-  std::map<std::string, Collectives> collectives;
+  std::map<std::string, KernelFacts> kernels;
   for (const llvm::Function& function : *module)
     if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel)
-      collectives[function.getName().str()] = generate.collectivesOf(function);
+      kernels[function.getName().str()] = {
+          generate.usersFunctions.lookup(function.getName()).survey.padding,
+          generate.collectivesOf(function)};
 
   Marker marker(*module);
   const std::vector<size_t> lines = lineStarts(request.unit.files.front().text);
@@ -353,10 +349,7 @@ Lowered answer(const LowerCuda& request, Frontend& frontend) {
   Lowered lowered = marker.finish(invocation->getTargetOpts().CPU, request.libdevice);
   std::ranges::sort(sites, {}, &Site::begin);
   lowered.sites = std::move(sites);
-  for (const auto& [name, function] : generate.usersFunctions)
-    if (!function.survey.padding.empty())
-      lowered.padding[name.str()] = function.survey.padding;
-  lowered.collectives = std::move(collectives);
+  lowered.kernels = std::move(kernels);
   lowered.error = generate.diagnostics.firstExcused;
   return lowered;
 }

@@ -142,20 +142,17 @@ void CheckedBuild::explain(ptx::Execution& execution) const {
     message += fmt::format("\n{:5} | {}", diagnosis.line, line.str());
 }
 
-std::vector<ptx::Padding> CheckedBuild::paddingOf(const Launch& launch) const {
-  std::vector<ptx::Padding> padding;
+cxx::KernelFacts CheckedBuild::factsOf(const Launch& launch) const {
   const ptx::Function* kernel = module_.kernel(launch.kernel);
-  if (const auto known = lowered_.padding.find(kernel ? std::string(kernel->name) : "");
-      known != lowered_.padding.end())
-    for (const auto& [always, atTimes] : known->second)
-      padding.push_back({always, atTimes});
-  return padding;
+  const auto known = lowered_.kernels.find(kernel ? std::string(kernel->name) : "");
+  return known == lowered_.kernels.end() ? cxx::KernelFacts() : known->second;
 }
 
-cxx::Collectives CheckedBuild::collectivesOf(const Launch& launch) const {
-  const ptx::Function* kernel = module_.kernel(launch.kernel);
-  const auto known = lowered_.collectives.find(kernel ? std::string(kernel->name) : "");
-  return known == lowered_.collectives.end() ? cxx::Collectives() : known->second;
+std::vector<ptx::Padding> CheckedBuild::paddingOf(const Launch& launch) const {
+  std::vector<ptx::Padding> padding;
+  for (const auto& [always, atTimes] : factsOf(launch).padding)
+    padding.push_back({always, atTimes});
+  return padding;
 }
 
 ptx::Execution CheckedBuild::run(const Launch& launch, ptx::Options options) const {

@@ -133,7 +133,7 @@ bool InterpreterGuard::admits(Examination& candidate, const std::stop_token& sto
   Subject subject = subjectOf(candidate.subject, builder_, stop);
   if (countBlankRegisters(subject) > blankRegisters_ || !source_.admits(subject.build.get()))
     return false;
-  if (subject.build && subject.build->collectivesOf(subject.launch).isUsed &&
+  if (subject.build && subject.build->factsOf(subject.launch).collectives.isUsed &&
       subject.launch.block != block_)
     return false;
   candidate = examinationOf(candidate.subject,

@@ -58,7 +58,7 @@ std::vector<Note> Subject::notesOn(const ptx::Execution& execution) const {
     notes.push_back({doubt.isRisk ? Note::Kind::Risk : Note::Kind::Doubt, doubt.message});
   for (const auto& [idiom, instruction] : execution.idioms)
     notes.push_back(noteOn(*this, idiom, *instruction));
-  if (const auto widths = build ? build->collectivesOf(launch).widths : std::set<uint64_t>();
+  if (const auto widths = build ? build->factsOf(launch).collectives.widths : std::set<uint64_t>();
       !widths.empty() && !widths.contains(launch.block.x))
     notes.push_back(
         {Note::Kind::Doubt,

@@ -11,6 +11,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "languages/cxx/worker/call_graph.h"
 #include "languages/cxx/worker/frontend.h"
 #include "languages/cxx/worker/generator.h"
 #include "languages/cxx/worker/slice/control.h"
@@ -97,18 +98,6 @@ class Generate final : public Generator {
       ofHeaders.insert(symbol);
   }
 };
-
-bool reachesAny(llvm::ArrayRef<llvm::Function*> kernels, const llvm::StringSet<>& symbols) {
-  llvm::SetVector<const llvm::Function*> reached(kernels.begin(), kernels.end());
-  for (size_t next = 0; next < reached.size(); ++next)
-    for (const llvm::Instruction& instruction : instructions(*reached[next]))
-      if (const auto* call = dyn_cast<llvm::CallInst>(&instruction);
-          call && call->getCalledFunction())
-        reached.insert(call->getCalledFunction());
-  return llvm::any_of(reached, [&](const llvm::Function* function) {
-    return symbols.contains(function->getName());
-  });
-}
 
 std::string headOf(const llvm::Function& function, Values& values) {
   const Vocabulary& words = values.vocabulary();
@@ -257,7 +246,10 @@ Sliced answer(const Slice& request, Frontend& frontend) {
     throw Error("the built-in Clang compiles no such kernel: {}{}", generate.diagnostics.message,
                 generate.diagnostics.firstExcused);
 
-  const bool hasLibraryCode = slice::reachesAny(kernels, generate.ofHeaders);
+  const bool hasLibraryCode =
+      llvm::any_of(reachedFrom(kernels), [&](const llvm::Function* function) {
+        return generate.ofHeaders.contains(function->getName());
+      });
   slice::flatten(kernels, generate.builtins, request.unrolls);
   slice::Vocabulary vocabulary(!llvm::is_contained(request.unit.flags, "-nocudainc"));
   Sliced sliced = kernels.size() == 1 ? slice::sliceOf(*kernels[0], generate, vocabulary)

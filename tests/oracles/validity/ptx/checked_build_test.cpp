@@ -38,6 +38,23 @@ std::string ir(const std::string& body) {
          body + "\n  ret void\n}\n";
 }
 
+TEST(CheckedBuild, FindsTheCollectivesThatAKernelMayCall) {
+  Case candidate = readCase({{"corpus/reports/rotate"}});
+  candidate.sources = {{"k.cu", Blob(std::string(R"(
+    namespace cub { template <int Width> struct BlockSum { __device__ static void run() {} }; }
+    __device__ void (*stored)() = cub::BlockSum<64>::run;
+    __global__ void direct() { cub::BlockSum<32>::run(); }
+    __global__ void indirect() { stored(); }
+    __global__ void neither() {})"))}};
+  const auto build = CheckedBuilder().build(candidate, false, {});
+  const auto widthsOf = [&](const char* kernel) {
+    return build->factsOf({.kernel = kernel}).collectives.widths;
+  };
+  EXPECT_THAT(widthsOf("_Z6directv"), testing::ElementsAre(32));
+  EXPECT_THAT(widthsOf("_Z8indirectv"), testing::ElementsAre(64));
+  EXPECT_THAT(widthsOf("_Z7neitherv"), testing::IsEmpty());
+}
+
 TEST(CheckedBuild, NamesTheRuleAndTheLineOfCuda) {
   const CheckedBuilder keepsWorkersAlive;
   const struct {
