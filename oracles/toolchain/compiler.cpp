@@ -258,6 +258,16 @@ Build Compiler::runLean(const Stage& stage, const Words& nvcc, Goal goal,
   return whole;
 }
 
+/// By the quickest way that takes the source.
+Build Compiler::runNvcc(const Stage& stage, const Words& nvcc, Goal goal,
+                        const BuildOptions& options, const std::stop_token& stop) {
+  const std::optional<Build> direct =
+      stage.sources.size() == 1 ? runDeviceStages(stage, nvcc, options, stop) : std::nullopt;
+  if (!direct)
+    return runLean(stage, nvcc, goal, options, stop);
+  return isRejected(*direct) ? runCommand(stage, nvcc, goal, options, stop) : *direct;
+}
+
 Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildOptions& options,
                            const std::stop_token& stop) {
   const Goal goal = candidate.launch ? Goal::Kernel : Goal::Program;
@@ -281,18 +291,14 @@ Build Compiler::buildChain(const Case& candidate, const Side& side, const BuildO
   const bool cutsNvcc =
       options.shortCuts && makesOnlyKernels(candidate, side) && candidate.setup->message.empty();
   for (const Words& words : commandsOf(candidate, side, cutsNvcc, stop)) {
-    std::optional<Build> next;
-    if (cutsNvcc && isNvcc(words) && stage.sources.size() == 1)
-      next = runDeviceStages(stage, words, options, stop);
-    if (!next || isRejected(*next))
-      next = cutsNvcc && isNvcc(words) && !next ? runLean(stage, words, goal, options, stop)
-                                                : runCommand(stage, words, goal, options, stop);
-    next->time += build.time;
+    Build next = cutsNvcc && isNvcc(words) ? runNvcc(stage, words, goal, options, stop)
+                                           : runCommand(stage, words, goal, options, stop);
+    next.time += build.time;
     if (build.log.size() > 0)
-      next->log = Blob(std::string(build.log.view()).append(next->log.view()));
-    next->reads += build.reads;
-    next->ptx = next->ptx ? next->ptx : build.ptx;
-    build = std::move(*next);
+      next.log = Blob(std::string(build.log.view()).append(next.log.view()));
+    next.reads += build.reads;
+    next.ptx = next.ptx ? next.ptx : build.ptx;
+    build = std::move(next);
     if (build.failure)
       break;
     // A script that turns source into source leaves it in its language, beside its headers.

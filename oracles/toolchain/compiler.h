@@ -83,6 +83,8 @@ class Compiler {
                                 const std::stop_token& stop);
   Build runCommand(Stage stage, const Words& words, Goal goal, const BuildOptions& options,
                    const std::stop_token& stop);
+  Build runNvcc(const Stage& stage, const Words& nvcc, Goal goal, const BuildOptions& options,
+                const std::stop_token& stop);
   Build runLean(const Stage& stage, const Words& nvcc, Goal goal, const BuildOptions& options,
                 const std::stop_token& stop);
   std::optional<Build> runDeviceStages(const Stage& stage, const Words& nvcc,
