@@ -34,10 +34,14 @@ std::optional<Words> undefinedIn(const Case& unit, const std::stop_token& stop) 
 }  // namespace
 
 Case withCallees(Case unit, const Case& program, const std::stop_token& stop) {
+  const auto isOther = [&](const Source& source) {
+    return source.isUnit() && source.is(Lang::Cuda) && source.path != unit.sources[0].path;
+  };
+  if (llvm::none_of(program.sources, isOther))
+    return unit;
   for (const std::string& callee : undefinedIn(unit, stop).value_or(Words())) {
-    for (const Source& other : program.sources) {
-      if (!other.isUnit() || !other.is(Lang::Cuda) || other.path == unit.sources[0].path ||
-          !llvm::StringRef(other.text.view()).contains(baseName(callee)))
+    for (const Source& other : llvm::make_filter_range(program.sources, isOther)) {
+      if (!llvm::StringRef(other.text.view()).contains(baseName(callee)))
         continue;
       const Case joined = including(unit, other);
       if (const auto left = undefinedIn(joined, stop); left && !llvm::is_contained(*left, callee))
