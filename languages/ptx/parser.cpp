@@ -248,8 +248,8 @@ void Parser::body(Function& function) {
   function.bodyText = {begin, lexer_.take().text.data()};
 }
 
-/// Growing its lists would take a quarter of a large function's time. A brace in a comment spoils
-/// the estimate, but no text is read twice.
+/// Growing its lists would take a quarter of the time to parse a large function. A brace in a
+/// comment spoils the estimate, but no text is read twice.
 void Parser::reserve(Function& function, const char* body) {
   const std::string_view text = module_.text.view();
   size_t statements = 0, depth = 1;
@@ -258,7 +258,8 @@ void Parser::reserve(Function& function, const char* body) {
     statements += text[counted_] == ';';
     depth += (text[counted_] == '{') - (text[counted_] == '}');
   }
-  function.instructions.reserve(statements);
+  constexpr size_t kUsualLeastLength = 16;
+  function.instructions.reserve(std::min(statements, text.size() / kUsualLeastLength));
 }
 
 Statement Parser::bodyStatement(Function& function) {

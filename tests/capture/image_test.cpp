@@ -11,7 +11,6 @@ namespace gpu_reduce::capture {
 namespace {
 
 using testing::HasSubstr;
-using testing::Optional;
 
 constexpr const char* kSource = "corpus/triton/softmax/k.ptx";
 

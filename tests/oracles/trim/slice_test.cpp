@@ -8,7 +8,6 @@
 namespace gpu_reduce {
 namespace {
 
-using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
