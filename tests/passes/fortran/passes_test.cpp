@@ -20,18 +20,6 @@ TEST(FortranPasses, RemoveTheItemsThatAnArrayRepeats) {
   EXPECT_THAT(candidates(removePadding, with("reshape(a, [4], a)")), IsEmpty());
 }
 
-TEST(FortranPasses, KeepFewOfManyRegions) {
-  const auto region = [](int i) {
-    return "!$acc serial; x = " + std::to_string(i) + "; !$acc end serial; ";
-  };
-  std::string text;
-  for (int i = 0; i < 32; ++i)
-    text += region(i);
-  const Texts results = candidates(keepFewRegions, text + "end");
-  ASSERT_EQ(results.size(), 16);
-  EXPECT_EQ(results[3], region(6) + region(7) + "end");
-}
-
 TEST(FortranPasses, RemoveOnlyTheCallsThatLeadToMuchCode) {
   std::string heavy = "subroutine heavy; ";
   for (int i = 0; i < 200; ++i)

@@ -1,4 +1,4 @@
-// Passes for a large program, whose every build takes seconds: each edit removes much of it.
+// Removes the calls that lead to much code: each build of a large program takes seconds.
 
 #include <algorithm>
 #include <map>
@@ -56,25 +56,6 @@ std::vector<Edit> removeSubtrees(const Subject& subject) {
       if (const Node& statement = program.statementAt(call);
           statement.kind == Kind::Call && statement.name == call)
         rewrite.remove(statement);
-    rewrite.addTo(edits);
-  }
-  return edits;
-}
-
-/// Device code is what makes a large program slow to build, so these candidates are cheap to test.
-std::vector<Edit> keepFewRegions(const Subject& subject) {
-  constexpr size_t kFewest = 5, kMostGroups = 16;
-  std::vector<const Node*> regions;
-  for (const Node& node : subject.program.nodes)
-    if (isComputeRegion(subject.program, node))
-      regions.push_back(&node);
-  const size_t groups = regions.size() < kFewest ? 0 : std::min(regions.size(), kMostGroups);
-  std::vector<Edit> edits;
-  for (size_t group = 0; group < groups; ++group) {
-    Rewrite rewrite(subject);
-    for (size_t i = 0; i < regions.size(); ++i)
-      if (i * groups / regions.size() != group)
-        rewrite.remove(*regions[i]);
     rewrite.addTo(edits);
   }
   return edits;
