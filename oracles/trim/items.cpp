@@ -24,11 +24,16 @@ bool isRemovable(const CompilerLine::Part& part) {
          !RE2::FullMatch(part.words.back(), kept);
 }
 
-std::vector<Item> itemsOf(const Side& side) {
+/// A message is wrong only in the dialect that was asked for, and the options alone say which.
+bool mayChooseDialect(const CompilerLine::Part& part) {
+  return part.role == Role::Other || part.role == Role::Language;
+}
+
+std::vector<Item> itemsOf(const Side& side, bool keepsDialect) {
   std::vector<Item> items;
   for (const std::string& line : isBuild(side) ? Words() : side.compile)
     for (const CompilerLine::Part& part : CompilerLine(splitCommandLine(line)).parts)
-      if (isRemovable(part))
+      if (isRemovable(part) && !(keepsDialect && mayChooseDialect(part)))
         items.push_back({Kind::Option, part.words});
   for (const auto& [name, value] : side.environment)
     items.push_back({Kind::Variable, {name}});
@@ -52,7 +57,9 @@ void remove(const Item& item, Side& side) {
 
 std::vector<Item> itemsOf(const Case& subject) {
   const Setup& setup = *subject.setup;
-  const std::vector<Item> good = itemsOf(setup.good), bad = itemsOf(setup.bad);
+  const bool keepsDialect = !setup.message.empty();
+  const std::vector<Item> good = itemsOf(setup.good, keepsDialect),
+                          bad = itemsOf(setup.bad, keepsDialect);
   std::vector<Item> items;
   for (Item item : llvm::concat<const Item>(good, bad)) {
     if (!llvm::is_contained(good, item) || !llvm::is_contained(bad, item))

@@ -49,6 +49,16 @@ TEST_F(CompileTime, AMessageIsKeptWhateverTheExitStatus) {
   EXPECT_EQ(statusOfScript(), 1);
 }
 
+TEST_F(CompileTime, AMessageKeepsTheDialectInWhichItIsWrong) {
+  failBy("echo 'Error: cannot divide' >&2; exit 1");
+  const Finished finished =
+      gpuReduce({"reduce", "lib.c", "--good", "gcc -std=c99 -DSPARE -c", "--bad",
+                 "./cc {in} {out} -std=c99 -DSPARE", "--message", "cannot divide", "-o", "out"});
+  ASSERT_EQ(finished.exit.code, 0) << finished.errors;
+  EXPECT_THAT(read("out/case.toml"), AllOf(HasSubstr("gcc -std=c99"), HasSubstr("{out} -std=c99"),
+                                           Not(HasSubstr("SPARE"))));
+}
+
 TEST_F(CompileTime, ARejectionSuggestsAMessage) {
   failBy("echo 'Error: cannot divide' >&2; exit 1");
   const Finished finished = reduceWith({"--good", "gcc -c"});
