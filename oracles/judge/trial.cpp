@@ -26,7 +26,10 @@ Kind kindOf(const Trial& trial) {
 
 std::string Trial::describe() const {
   switch (kindOf(*this)) {
-    case Kind::None: return "the sides agree";
+    case Kind::None:
+      return !bad.emits   ? "the sides agree"
+             : *bad.emits ? "the pattern matches on the good side too"
+                          : "the pattern matches nothing on the bad side";
     case Kind::Prints:
       return difference.files.empty() ? "the sides print different text"
                                       : fmt::format("the sides differ in what they write to {}",

@@ -334,13 +334,8 @@ std::string describeWorkarounds(const Facts& facts) {
     fixes.push_back(describe(fix, facts.bench) + remark);
     anotherBug |= onOriginal && onOriginal->wrong();
   }
-  const bool fixesOriginal = llvm::any_of(facts.workarounds, [](const Workaround& workaround) {
-    return workaround.onOriginal && workaround.onOriginal->right();
-  });
   return fmt::format("Workaround: {}.{}", llvm::join(fixes, ", or "),
-                     !anotherBug     ? ""
-                     : fixesOriginal ? " The original may hold another bug."
-                                     : " So the original holds another bug.");
+                     anotherBug ? " The original may hold another bug." : "");
 }
 
 std::string describeRange(const std::vector<Variant>& versions) {

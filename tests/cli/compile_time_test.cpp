@@ -49,6 +49,14 @@ TEST_F(CompileTime, AMessageIsKeptWhateverTheExitStatus) {
   EXPECT_EQ(statusOfScript(), 1);
 }
 
+TEST_F(CompileTime, AMessageThatShowsNoBugIsExplained) {
+  failBy("echo 'note: 12 bytes spilled' >&2");
+  EXPECT_THAT(reduceWith({"--message", "words spilled"}).errors,
+              HasSubstr("agree: the pattern matches nothing on the bad side"));
+  EXPECT_THAT(reduceWith({"--message", "bytes spilled", "--good", "./cc {in} {out}"}).errors,
+              HasSubstr("agree: the pattern matches on the good side too"));
+}
+
 TEST_F(CompileTime, AMessageKeepsTheDialectInWhichItIsWrong) {
   failBy("echo 'Error: cannot divide' >&2; exit 1");
   const Finished finished =
