@@ -7,8 +7,10 @@ set_property(SOURCE commands.cpp PROPERTY COMPILE_DEFINITIONS
 add_executable(gpu-reduce main.cpp)
 target_link_libraries(gpu-reduce PRIVATE cli)
 if(NOT GPU_REDUCE_SANITIZE)
-  # glibc's malloc takes a third of the time on large kernels.
+  # glibc's malloc takes a third of the time on large kernels. conda-forge's mimalloc does not
+  # replace malloc by itself, so its header replaces operator new.
   target_link_libraries(gpu-reduce PRIVATE mimalloc)
+  target_compile_options(gpu-reduce PRIVATE "SHELL:-include mimalloc-new-delete.h")
 endif()
 add_dependencies(gpu-reduce gpu-reduce-clang gpu-reduce-flang gpu-reduce-gpu)
 if(TARGET gpu-reduce-capture)
