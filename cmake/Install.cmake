@@ -24,6 +24,7 @@ add_printed(fish/vendor_completions.d/gpu-reduce.fish gpu-reduce completion fish
 if(DEFINED ENV{CONDA_BUILD_SYSROOT})
   set(of_system "c|m|dl|rt|pthread")
   set(licences Conda)
+  install(SCRIPT packaging/DropBuildPaths.cmake)
 else()
   set(of_system "c|m|dl|rt|pthread|gcc_s|stdc\\+\\+")
   set(licences Debian)
