@@ -52,6 +52,22 @@ TEST_F(Check, NamesTheIncludedFileThatHasTheFault) {
               HasSubstr("step.inc:2: out-of-bounds"));
 }
 
+TEST_F(Check, BlamesNoCompilerForAliasedDummiesWhateverHindersTheirCheck) {
+  NEEDS("gfortran");
+  write("m.f90", readFile("corpus/probes/aliasing/alias.f90"));
+  Command checking = command({"check", "m.f90", "--good", "gfortran -std=f2003", "--bad",
+                              "gfortran -std=f2003 -O2 -fno-inline"});
+  EXPECT_THAT(runToEnd(checking, Seconds(900)).output, HasSubstr("doubt (aliased-dummies)"));
+
+  write("bin/ld",
+        fmt::format("#!/bin/sh\ncase \"$*\" in *conditions.so*) exit 1 ;; esac\nexec {} \"$@\"\n",
+                    findProgram("ld").native()),
+        /*executable=*/true);
+  checking.environment["COMPILER_PATH"] = folder / "bin";
+  EXPECT_THAT(runToEnd(checking, Seconds(900)).output,
+              testing::AllOf(HasSubstr("Validity: unchecked"), HasSubstr("were not looked for")));
+}
+
 TEST_F(Check, NamesTheIncludedFileThatLacksItsData) {
   NEEDS("gfortran");
   write("m.F90",

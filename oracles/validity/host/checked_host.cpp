@@ -153,13 +153,14 @@ HostBuild CheckedHost::buildWithCommand(const Case& candidate, Fill fill,
 }
 
 HostBuild CheckedHost::buildPlainly(const Case& program, const std::stop_token& stop) {
-  // Valgrind knows neither all of DWARF 5 nor AVX-512.
-  return buildWithSteps(program,
-                        {.needsGcc = recipe_.needsGcc,
-                         .all = {"-O0", "-gdwarf-4", "-g1", "-w"},
-                         .dropped = {"-finit-", "-ftrivial-auto-var-init", "-march=", "-fsanitize"},
-                         .link = {workerProgram(conditions::kLibrary)}},
-                        stop);
+  // Valgrind knows neither all of DWARF 5 nor AVX-512. The marks on dummies are Fortran 2018.
+  return buildWithSteps(
+      program,
+      {.needsGcc = recipe_.needsGcc,
+       .all = {"-O0", "-gdwarf-4", "-g1", "-w"},
+       .dropped = {"-finit-", "-ftrivial-auto-var-init", "-march=", "-fsanitize", "-std=f"},
+       .link = {workerProgram(conditions::kLibrary)}},
+      stop);
 }
 
 HostBuild CheckedHost::buildWithOtherCompiler(const Case& program, const std::stop_token& stop) {

@@ -210,13 +210,21 @@ CheckedRun ProgramReference::track(const Case& program, const std::stop_token& s
   if (!hasValgrind && !isMarked)
     return {};
   HostBuild build = host_.buildPlainly(dummies.marked(), stop);
-  if (build.stage != HostBuild::Stage::Linked && isMarked)
+  CheckedRun result;
+  if (build.stage != HostBuild::Stage::Linked && isMarked) {
+    result.notes.push_back({Note::Kind::Doubt,
+                            fmt::format("{}: doubt (unchecked): aliased dummies were not looked "
+                                        "for, since that build fails: {}",
+                                        program.sources[0].path, build.problem),
+                            "unchecked"});
     build = host_.buildPlainly(program, stop);
+  }
   if (build.stage != HostBuild::Stage::Linked)
-    return {};
+    return result;
   Execution execution = onHost(program, build, {}, 10s + timeLimit_);
   execution.isTracked = hasValgrind;
-  CheckedRun result{.reach = Reach::Ran, .outcome = execute(execution, stop)};
+  result.reach = Reach::Ran;
+  result.outcome = execute(execution, stop);
   result.finding = unsetUseIn(result.outcome.remarks, program);
   if (const std::optional<Note> doubt = dummies.doubtIn(result.outcome.remarks))
     result.notes.push_back(*doubt);
