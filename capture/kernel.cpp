@@ -12,22 +12,6 @@ namespace {
 
 constexpr const char* kFileName = "k.ptx";
 
-/// Labels stay, since line information names them.
-Edit removeUnusedOfModule(const ptx::Program& program) {
-  const ptx::Module& module = program.module();
-  const auto isInBody = [&](const Patch& patch) {
-    return std::ranges::any_of(module.functions, [&](const ptx::Function& function) {
-      return function.isDefined &&
-             patch.begin - module.offsetOf(function.bodyText) < function.bodyText.size();
-    });
-  };
-  Edit all;
-  for (const Edit& edit : ptx::removeUnusedNames(program))
-    if (!isInBody(edit.patches[0]))
-      all += edit;
-  return all;
-}
-
 Blob isolate(Blob text, const std::string& name) {
   const ptx::Module module = ptx::parse(text, kFileName);
   const ptx::Function* kernel = module.kernel(name);
@@ -39,7 +23,8 @@ Blob isolate(Blob text, const std::string& name) {
   const Trace none;
   const ptx::Program program(whole, none);
 
-  Edit edit = removeUnusedOfModule(program);
+  // Unused labels stay, since line information names them.
+  Edit edit = ptx::removalOfUnreached(program);
   // Full debug information describes the other functions too, and forbids optimisation.
   if (RE2::PartialMatch({text.data(), text.size()}, R"(\.target[^\n]*debug)"))
     for (const Edit& removal : ptx::removeDebugInformation(program))

@@ -11,6 +11,10 @@ namespace gpu_reduce::ptx {
 #include "passes/ptx/passes.def"
 #undef PASS
 
+/// Removes the functions and the module's variables that no root reaches, and leaves the bodies of
+/// the others alone. The root is the launched kernel or, without a launch, each kernel.
+Edit removalOfUnreached(const Program& program);
+
 /// The module in a plain layout, without comments, and with registers, labels and the kernel's
 /// parameters renamed in order.
 std::string tidyText(const Program& program);

@@ -107,34 +107,40 @@ void removeFromBody(const Program& program, const Function& function, const Uses
   }
 }
 
-}  // namespace
-
-std::vector<Edit> removeUnusedNames(const Program& program) {
-  const Uses uses(program);
+std::vector<Edit> removeFromModule(const Program& program, const Uses& uses) {
   std::vector<Edit> edits;
   for (const Statement& statement : program.module().statements)
     if ((statement.kind == Kind::Function && !uses.functions[statement.index]) ||
         (statement.kind == Kind::Declaration && !uses.declaresAny(statement)))
       edits.push_back({{program.remove(statement.text)}});
+  return edits;
+}
+
+}  // namespace
+
+std::vector<Edit> removeUnusedNames(const Program& program) {
+  const Uses uses(program);
+  std::vector<Edit> edits = removeFromModule(program, uses);
   for (const auto& [index, function] : llvm::enumerate(program.module().functions))
     if (uses.functions[index])
       removeFromBody(program, function, uses, edits);
   return edits;
 }
 
+Edit removalOfUnreached(const Program& program) {
+  Edit all;
+  for (const Edit& edit : removeFromModule(program, Uses(program)))
+    all += edit;
+  return all;
+}
+
 /// The clean-up does so too, but only after it has parsed and analysed them with each candidate.
 std::vector<Edit> removeUnreached(const Program& program) {
   constexpr size_t kFewestBytes = 1 << 16;
-  const Uses uses(program);
-  Edit edit;
-  size_t bytes = 0;
-  for (const Statement& statement : program.module().statements) {
-    if (statement.kind == Kind::Function && !uses.functions[statement.index]) {
-      edit.patches.push_back(program.remove(statement.text));
-      bytes += statement.text.size();
-    }
-  }
-  return bytes < kFewestBytes ? std::vector<Edit>() : std::vector{edit};
+  if (program.module().text.size() < kFewestBytes)
+    return {};
+  const Edit edit = removalOfUnreached(program);
+  return edit.weight() < kFewestBytes ? std::vector<Edit>() : std::vector{edit};
 }
 
 std::vector<Edit> removeFunctions(const Program& program) {

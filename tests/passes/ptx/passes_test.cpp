@@ -188,7 +188,8 @@ TEST_F(Passes, ALargeModuleLosesItsOtherKernelsFirst) {
                     callee = ".func f() { trap; }\n";
   given(call, callee + ".entry other() { ret; }\n");
   EXPECT_THAT(candidates(removeUnreached), IsEmpty());
-  given(call, callee + ".entry other() {" + std::string(1 << 16, ' ') + "ret; }\n");
+  given(call, callee + ".func g() {" + std::string(1 << 16, ' ') +
+                  "ret; }\n.global .u64 table[1] = {g};\n.entry other() { ret; }\n");
   EXPECT_TRUE(firstCandidate(removeUnreached).starts_with(callee + ".entry k("));
 }
 
