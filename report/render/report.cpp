@@ -32,34 +32,35 @@ std::optional<SourceFix> awaitFix(const Bench& unreduced, const Case& reduced) t
   return std::nullopt;
 }
 
-/// Adds the workarounds, and tries them and rewrites of the source on the unreduced case.
-void tryOnOriginal(Facts& facts, Wrong wrong, const Request& request, const std::stop_token& stop) {
-  std::vector<Variant> fixes = workaroundsAmong(facts.findings.variants, facts.findings.blame);
-  if (fixes.size() > kMostWorkarounds)  // The last is the surest.
-    fixes.erase(fixes.begin() + kMostWorkarounds - 1, fixes.end() - 1);
-
-  std::optional<Judge> judge;
-  std::optional<Bench> original;
-  try {
-    if (request.original) {
+/// The unreduced case, on which workarounds and rewrites of the source are tried.
+struct Original {
+  Original(const Request& request, Wrong wrong, const std::stop_token& stop) {
+    if (!request.original)
+      return;
+    try {
       judge.emplace(
           *request.original,
           JudgeOptions{.allowUndefined = true, .gpus = request.judging.gpus, .skipsChecks = true});
       if (judge->judge(stop).rate.shown > 0)
-        original.emplace(*judge, wrong, stop);
+        bench.emplace(*judge, wrong, stop);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the report says it was not tried.
     }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the report says that it was not tried.
   }
-  facts.workarounds = inParallel(fixes, [&](const Variant& fix) -> Workaround {
-    if (!request.original)
-      return {fix};
-    const std::optional<Side> side =
-        original ? fix.change.appliedTo(original->suspect()) : std::nullopt;
-    return {fix, side ? original->test(*side) : Result()};
-  });
-  if (!facts.bench.isProven() || (request.original && !original))
-    return;
-  facts.fix = awaitFix(original ? *original : facts.bench, facts.bench.subject());
+
+  Result test(const Variant& fix) const {
+    const std::optional<Side> side = bench ? fix.change.appliedTo(bench->suspect()) : std::nullopt;
+    return side ? bench->test(*side) : Result();
+  }
+
+  std::optional<Judge> judge;
+  std::optional<Bench> bench;  ///< If it shows the bug here.
+};
+
+std::vector<Variant> bestWorkarounds(const Findings& findings) {
+  std::vector<Variant> fixes = workaroundsAmong(findings.variants, findings.blame);
+  if (fixes.size() > kMostWorkarounds)  // The last is the surest.
+    fixes.erase(fixes.begin() + kMostWorkarounds - 1, fixes.end() - 1);
+  return fixes;
 }
 
 std::string patchOf(const SourceFix& fix, const Bench& bench) {
@@ -95,9 +96,15 @@ Report reportOn(Judge& judge, const Request& request, const std::stop_token& sto
   Facts facts{bench, investigate(bench, request.compilers)};
   if (bench.isProven())
     facts.evidence = gatherEvidence(bench, facts.findings);
+  const Original original(request, wrong, stop);
+  facts.workarounds = inParallel(bestWorkarounds(facts.findings), [&](const Variant& fix) {
+    return request.original ? Workaround{fix, original.test(fix)} : Workaround{fix};
+  });
   facts.reproducer = reproducer.get();
   facts.machine = machine.get();
-  tryOnOriginal(facts, wrong, request, stop);
+  // This comes last, as Ctrl-C may end it.
+  if (bench.isProven() && (original.bench || !request.original))
+    facts.fix = awaitFix(original.bench ? *original.bench : bench, bench.subject());
 
   const Vendor vendor = request.vendor.value_or(facts.findings.blame.vendor);
   Form form = fillInForm(facts, vendor);

@@ -33,6 +33,14 @@ class CommandTest : public testing::Test {
   }
   Finished gpuReduce(const Words& words) const { return runToEnd(command(words), Seconds(900)); }
 
+  /// Returns once a compiler of the test has made a file "stalled", or the command has ended.
+  std::unique_ptr<Child> startUntilStalled(const Command& command) const {
+    auto child = std::make_unique<Child>(command, Streams());
+    while (!child->ended(Seconds(0.01)) && !fs::exists(folder / "stalled")) {
+    }
+    return child;
+  }
+
   nlohmann::json check(const std::string& path) const {
     return nlohmann::json::parse(gpuReduce({"check", path, "--json"}).output);
   }

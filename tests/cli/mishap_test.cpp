@@ -39,10 +39,7 @@ exec "$top/case/miscompile" square "$1" "$2"
     words.insert(words.begin(), {"reduce", "case", "-j", "1"});
     Command marked = command(words);
     marked.environment["STARTED_IN"] = folder.path();
-    auto child = std::make_unique<Child>(marked, Streams());
-    while (!child->ended(Seconds(0.01)) && !fs::exists(folder / "stalled")) {
-    }
-    return child;
+    return startUntilStalled(marked);
   }
 
   bool hasProcesses() const { return !processesWith("STARTED_IN", folder.path().native()).empty(); }

@@ -114,12 +114,11 @@ TEST_F(Region, IsReportedThoughTheSearchForAPatchIsInterrupted) {
       (folder / "stalled").native());
   write("case/last-trip", substitute(read("case/last-trip"), "set -eu", stallOnRewrite),
         /*executable=*/true);
-  Child child(command({"report", "out", "--original", "case", "-o", "report"}), Streams());
-  while (!child.ended(Seconds(0.01)) && !fs::exists(folder / "stalled")) {
-  }
-  child.kill(SIGINT);
-  ASSERT_TRUE(child.ended(Seconds(60)));
-  EXPECT_EQ(child.finish().code, 130);
+  const auto child =
+      startUntilStalled(command({"report", "out", "--original", "case", "-o", "report"}));
+  child->kill(SIGINT);
+  ASSERT_TRUE(child->ended(Seconds(60)));
+  EXPECT_EQ(child->finish().code, 130);
   EXPECT_THAT(read("report/report.md"), HasSubstr("miscompiles collapse on acc"));
   EXPECT_FALSE(fs::exists(folder / "report.workaround"));
 }
