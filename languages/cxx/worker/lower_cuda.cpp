@@ -127,6 +127,16 @@ class Generate final : public Generator {
 
   llvm::StringMap<UsersFunction> usersFunctions;  ///< Those that are not the toolkit's.
 
+  KernelFacts factsOf(const llvm::Function& kernel) const {
+    KernelFacts facts{.collectives = collectivesOf(kernel)};
+    if (const auto users = usersFunctions.find(kernel.getName()); users != usersFunctions.end())
+      facts.padding = users->second.survey.padding;
+    return facts;
+  }
+
+ private:
+  llvm::StringMap<Collectives> collectives_;  ///< By function.
+
   /// Those of all functions that the kernel may call.
   Collectives collectivesOf(const llvm::Function& kernel) const {
     Collectives all;
@@ -137,9 +147,6 @@ class Generate final : public Generator {
     }
     return all;
   }
-
- private:
-  llvm::StringMap<Collectives> collectives_;  ///< By function.
 
   void note(const llvm::Function& code, const clang::FunctionDecl& function) override {
     if (code.isDeclaration())
@@ -323,9 +330,7 @@ Lowered answer(const LowerCuda& request, Frontend& frontend) {
   std::map<std::string, KernelFacts> kernels;
   for (const llvm::Function& function : *module)
     if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel)
-      kernels[function.getName().str()] = {
-          generate.usersFunctions.lookup(function.getName()).survey.padding,
-          generate.collectivesOf(function)};
+      kernels[function.getName().str()] = generate.factsOf(function);
 
   Marker marker(*module);
   const std::vector<size_t> lines = lineStarts(request.unit.files.front().text);

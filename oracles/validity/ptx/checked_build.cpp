@@ -142,10 +142,11 @@ void CheckedBuild::explain(ptx::Execution& execution) const {
     message += fmt::format("\n{:5} | {}", diagnosis.line, line.str());
 }
 
-cxx::KernelFacts CheckedBuild::factsOf(const Launch& launch) const {
+const cxx::KernelFacts& CheckedBuild::factsOf(const Launch& launch) const {
+  static const cxx::KernelFacts kNone;
   const ptx::Function* kernel = module_.kernel(launch.kernel);
   const auto known = lowered_.kernels.find(kernel ? std::string(kernel->name) : "");
-  return known == lowered_.kernels.end() ? cxx::KernelFacts() : known->second;
+  return known == lowered_.kernels.end() ? kNone : known->second;
 }
 
 std::vector<ptx::Padding> CheckedBuild::paddingOf(const Launch& launch) const {

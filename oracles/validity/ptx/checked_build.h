@@ -24,7 +24,7 @@ class CheckedBuild {
   const std::vector<cxx::Doubt>& doubts() const { return lowered_.doubts; }
   /// The first error in the functions that it lacks because Clang refuses them.
   const std::string& error() const { return lowered_.error; }
-  cxx::KernelFacts factsOf(const Launch& launch) const;
+  const cxx::KernelFacts& factsOf(const Launch& launch) const;
   std::vector<ptx::Padding> paddingOf(const Launch& launch) const;
 
   /// Like ptx::interpret, but a check that fails makes the run undefined, and the diagnosis speaks
