@@ -64,14 +64,14 @@ std::vector<Variant> bestWorkarounds(const Findings& findings) {
 }
 
 std::string patchOf(const SourceFix& fix, const Bench& bench) {
-  const auto format = [](Seconds time) { return fmt::format("{:.3g} ms", 1000 * time.count()); };
   const bool isTimed = fix.timeBefore > Seconds() && fix.timeAfter > Seconds() &&
                        bench.actual().device != Device::Interpreter;
   return fmt::format("To avoid the bug, {} at {}.{}\n\n{}", fix.advice, fix.places(),
-                     isTimed ? fmt::format(" The {} then takes {}, where it took {}.",
-                                           bench.subject().launch ? "kernel" : "program",
-                                           format(fix.timeAfter), format(fix.timeBefore))
-                             : "",
+                     isTimed
+                         ? fmt::format(" One run of the {} took {} with that, and {} without.",
+                                       bench.subject().launch ? "kernel" : "program",
+                                       describeTime(fix.timeAfter), describeTime(fix.timeBefore))
+                         : "",
                      fix.patch());
 }
 

@@ -338,20 +338,31 @@ std::string describeWorkarounds(const Facts& facts) {
                      anotherBug ? " The original may hold another bug." : "");
 }
 
-std::string describeRange(const std::vector<Variant>& versions) {
+std::string describeRange(std::vector<Variant> versions) {
+  std::erase_if(versions, [](const Variant& version) {
+    return version.result.kind == Result::Kind::Unknown;
+  });
   const auto isWrong = [](const Variant& version) { return version.result.wrong(); };
-  const auto isRight = [](const Variant& version) { return version.result.right(); };
   const auto first = llvm::find_if(versions, isWrong);
   if (versions.size() < 2 || first == versions.end())
     return "";
-  const auto fixed = std::find_if(std::find_if(versions.rbegin(), versions.rend(), isWrong).base(),
-                                  versions.end(), isRight);
-  return fmt::format(
-      "It {} {}, and {}.",
-      std::any_of(versions.begin(), first, isRight) ? "first shows in" : "shows already in",
-      first->version,
-      fixed == versions.end() ? "no later version at hand is free of it"
-                              : "no longer shows in " + fixed->version);
+  const std::string start =
+      fmt::format("It {} {}", first == versions.begin() ? "shows already in" : "first shows in",
+                  first->version);
+  const auto fixed = std::find_if(versions.rbegin(), versions.rend(), isWrong).base();
+  if (fixed != versions.end())
+    return fmt::format("{}, and no longer shows in {}.", start, fixed->version);
+  return fmt::format("{}, {}the latest version that could be tried.", start,
+                     first + 1 == fixed ? "" : "and still in " + versions.back().version + ", ");
+}
+
+std::string describeTime(Seconds time) {
+  const double milliseconds = 1000 * time.count();
+  // The wait for a shorter kernel is mostly that for the driver.
+  if (milliseconds < 0.1)
+    return "under 0.1 ms";
+  return milliseconds < 1000 ? fmt::format("{:.{}f} ms", milliseconds, milliseconds < 10 ? 1 : 0)
+                             : fmt::format("{:.1f} s", time.count());
 }
 
 void writeVersions(const Facts& facts, Document& document) {

@@ -39,7 +39,9 @@ void writeEnvironment(const Facts& facts, Document& document);
 /// Whether run.sh was seen to show the bug, as a sentence.
 std::string describeProof(const Reproducer& reproducer);
 /// The first version that is wrong and the first that is mended, as far as those at hand tell.
-std::string describeRange(const std::vector<Variant>& versions);
+std::string describeRange(std::vector<Variant> versions);
+/// Of a run, with no more digits than one run can tell.
+std::string describeTime(Seconds time);
 
 /// Where the bug is in the user's code, and what compiled that.
 std::string describeOrigin(const Facts& facts);

@@ -5,6 +5,7 @@
 #include "report/document.h"
 #include "report/evidence/sass.h"
 #include "report/evidence/shape.h"
+#include "report/render/wording.h"
 #include "report/triage/groups.h"
 
 namespace gpu_reduce::report {
@@ -27,6 +28,33 @@ TEST(Identity, LeavesPathsAndCommentsButNotCode) {
   EXPECT_EQ(identity.hide("int ada = 1;  // by ada on node7\n"),
             "int ada = 1;  // by user on host\n");
   EXPECT_EQ(identity.shellWord("-I/nfs/ada/my $(dir)"), "-I\"$HOME\"'/my $(dir)'");
+}
+
+/// Versions 1, 2 and so on, which are wrong (w), right (r), or could not be tried (?).
+std::string rangeOf(std::string_view results) {
+  using enum Result::Kind;
+  std::vector<Variant> versions;
+  for (const char result : results)
+    versions.push_back({.result = {result == '?'   ? Unknown
+                                   : result == 'w' ? Wrong
+                                                   : Right},
+                        .version = std::to_string(versions.size() + 1)});
+  return describeRange(versions);
+}
+
+TEST(Wording, ARangeHoldsOnlyVersionsThatWereTried) {
+  EXPECT_EQ(rangeOf("w?"), "");
+  EXPECT_EQ(rangeOf("?ww?"),
+            "It shows already in 2, and still in 3, the latest version that could be tried.");
+  EXPECT_EQ(rangeOf("rw"), "It first shows in 2, the latest version that could be tried.");
+  EXPECT_EQ(rangeOf("rwrw?r"), "It first shows in 2, and no longer shows in 6.");
+}
+
+TEST(Wording, ATimeIsNoFinerThanItWasMeasured) {
+  EXPECT_EQ(describeTime(Seconds(4e-7)), "under 0.1 ms");
+  EXPECT_EQ(describeTime(Seconds(0.00242)), "2.4 ms");
+  EXPECT_EQ(describeTime(Seconds(0.2134)), "213 ms");
+  EXPECT_EQ(describeTime(Seconds(12.34)), "12.3 s");
 }
 
 TEST(HostFile, CallsAKernelAsItsSourceWould) {
