@@ -25,6 +25,15 @@ bool hasSameTree(const Case& a, const Case& b) {
          a.setup->directory == b.setup->directory;
 }
 
+/// What only one side has is likely to be why the sides differ, so it is not tried with the rest.
+std::vector<Items> firstGroupsOf(const Case& subject) {
+  std::vector<Items> groups(2);
+  for (const Item& item : itemsOf(subject))
+    groups[item.isOfBoth() ? 0 : 1].push_back(item);
+  std::erase_if(groups, std::mem_fn(&Items::empty));
+  return groups;
+}
+
 }  // namespace
 
 bool Trimmer::counted(bool won) const {
@@ -79,7 +88,7 @@ Case Trimmer::cheapestToBuild(Case current, const std::stop_token& stop) const {
   return current;
 }
 
-/// All at once, then halves, and so on. The groups of a round are tested side by side.
+/// Whole groups, then their halves, and so on. The groups of a round are tested side by side.
 void Trimmer::removeItems(Case& current, const std::stop_token& stop) const {
   const auto isNeedless = [&](const Items& group) {
     try {
@@ -92,8 +101,8 @@ void Trimmer::removeItems(Case& current, const std::stop_token& stop) const {
       return counted(false);
     }
   };
-  std::vector<Items> groups{itemsOf(current)};
-  while (!groups.empty() && !groups[0].empty()) {
+  std::vector<Items> groups = firstGroupsOf(current);
+  while (!groups.empty()) {
     const std::vector<Items> round(groups.begin(),
                                    groups.begin() + std::min<size_t>(groups.size(), options_.jobs));
     groups.erase(groups.begin(), groups.begin() + round.size());
