@@ -86,7 +86,7 @@ void save(const Case& recorded, const std::string& result, OutputFolder& folder)
   if (llvm::any_of(recorded.launch->arguments,
                    [](const Argument& any) { return any.address != 0; }))
     spdlog::info("note: the buffers keep the application's addresses");
-  spdlog::info("wrote {}", fs::proximate(folder.path()).native());
+  spdlog::info("wrote {}", folder.name());
 }
 
 /// A run in which Triton compiles also tunes, with launches that the next run lacks.

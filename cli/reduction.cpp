@@ -159,7 +159,7 @@ bool Reduction::resume(const std::stop_token& stop) {
   const std::optional<EarlierResult> earlier = earlierResult(achievement_.input, folder_.path());
   if (!earlier)
     return false;
-  const std::string folder = fs::proximate(folder_.path());
+  const std::string folder = folder_.name();
   try {
     const Case result = takeIn(earlier->stated, settings_.judging, stop);
     auto judge = std::make_shared<Judge>(result, settings_.judging);
@@ -365,8 +365,7 @@ void Reduction::descend(const std::string& name, Format level, OutputFolder& sou
 
   sourceFolder.write(Part::Result, filesOfResult(above, result));
   spdlog::info("{} {} to {}, kept in {}; the bug is still there in {}", achievement_.original.units,
-               achievement_.unit, achievement_.best.units,
-               fs::proximate(sourceFolder.path()).native(), name);
+               achievement_.unit, achievement_.best.units, sourceFolder.name(), name);
   best_ = trimmer().fitToSend(best_, settings_.interrupt);
   searchAndConfirm(/*isFirst=*/true);
   trim();
@@ -378,7 +377,7 @@ void Reduction::print() const {
   spdlog::info("{} {} to {} in {} tests and {:.2f} s{}; wrote {}", achievement_.original.units,
                achievement_.unit, achievement_.best.units, achievement_.tests,
                achievement_.time.count(), achievement_.complete ? "" : ", stopped early",
-               fs::proximate(folder_.path()).native());
+               folder_.name());
 }
 
 }  // namespace gpu_reduce::cli

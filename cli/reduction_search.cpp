@@ -92,7 +92,7 @@ bool Reduction::settleOn(const std::vector<Case>& history, const Audit& audit) {
           "the original showed the bug at the start, but not now: {}\nA compiler or the machine "
           "has changed during the "
           "run. {} holds the best case so far; once that is mended, the same command resumes.",
-          trouble, fs::proximate(folder_.path()).native());
+          trouble, folder_.name());
   }
 }
 

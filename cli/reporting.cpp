@@ -67,7 +67,7 @@ void writeReport(Judge& judge, OutputFolder& folder, const report::Request& requ
       return setup.tools.contains(path) || llvm::is_contained(setup.inputs, path);
     });
   folder.write(OutputFolder::Part::Report, made.files);
-  const fs::path path = fs::proximate(folder.path());
+  const fs::path path = folder.name();
   // Beside the folder, since it shows the user's own code.
   if (OutputFolder beside(normal(folder.path()) += ".workaround");
       !made.patch.empty() || OutputFolder::isOne(beside.path())) {
@@ -76,7 +76,7 @@ void writeReport(Judge& judge, OutputFolder& folder, const report::Request& requ
     if (!made.patch.empty())
       made.summary += fmt::format("\n{} {} does that, and is not for sending.",
                                   made.patch.substr(0, made.patch.find('\n')),
-                                  fs::proximate(beside.path() / "workaround.patch").native());
+                                  beside.name() + "/workaround.patch");
   }
   fmt::print("{}\n{}\nWrote {}. {}\n{}\n", made.title, made.summary, (path / "report.md").native(),
              report::howToFile(made.vendor, made.title, path), describeContents(folder));
@@ -97,8 +97,7 @@ void reportOnResult(OutputFolder& folder, const report::Request& request,
 std::string describeContents(const OutputFolder& folder) {
   constexpr uint64_t kLargestSearched = 16 << 20;
   const Identity identity = Identity::ours();
-  std::string text =
-      fmt::format("What would be sent with {}:", fs::proximate(folder.path()).native());
+  std::string text = fmt::format("What would be sent with {}:", folder.name());
   for (const std::string& name : folder.written()) {
     const fs::path path = folder.path() / name;
     std::error_code absent;

@@ -66,7 +66,7 @@ int run(const Words& words, const std::stop_token& interrupt) {
   spdlog::info(
       "the {} side {}{}", name, describeEnding(outcome),
       outcome.finished() && outcome.device == Device::Interpreter ? " on the interpreter" : "");
-  spdlog::info("wrote {}", fs::proximate(folder.path()).native());
+  spdlog::info("wrote {}", folder.name());
   return outcome.finished() ? 0 : 1;
 }
 

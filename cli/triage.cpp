@@ -76,7 +76,7 @@ class Triage {
     folder_.requireRoom(OutputFolder::Part::Other, {"triage.md"});
   }
 
-  const fs::path& folder() const { return folder_.path(); }
+  const OutputFolder& folder() const { return folder_; }
   bool foundBugs() const { return !reduced_.empty(); }
   bool judgedAny() const { return judgedAny_; }
 
@@ -192,7 +192,7 @@ int triage(const Words& words, const std::stop_token& interrupt) {
       throw Error("{} is not a folder; name the folders that hold the cases", folder.native());
 
   Triage triage(options, interrupt);
-  const std::vector<Entry> entries = entriesIn(folders, triage.folder());
+  const std::vector<Entry> entries = entriesIn(folders, triage.folder().path());
   triage.saveTable();
   try {
     for (const auto& [index, entry] : llvm::enumerate(entries)) {
@@ -208,7 +208,7 @@ int triage(const Words& words, const std::stop_token& interrupt) {
   }
   fmt::print("{}", triage.table().plainText());
   std::fflush(stdout);
-  spdlog::info("wrote {}", fs::proximate(triage.folder()).native());
+  spdlog::info("wrote {}", triage.folder().name());
   return static_cast<int>(triage.foundBugs()   ? Verdict::Mismatch
                           : triage.judgedAny() ? Verdict::Agree
                                                : Verdict::Error);

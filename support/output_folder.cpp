@@ -56,6 +56,11 @@ OutputFolder::OutputFolder(const fs::path& path) : path_(path), folder_(path) {
     open(path);
 }
 
+std::string OutputFolder::name() const {
+  const std::string relative = fs::proximate(path_);
+  return relative.size() <= path_.native().size() ? relative : path_.native();
+}
+
 /// The lock ends with its holder, however that ends. Some network file systems have no locks.
 void OutputFolder::open(const fs::path& folder) {
   folder_ = folder;

@@ -21,6 +21,8 @@ class OutputFolder {
   explicit OutputFolder(const fs::path& path);
 
   const fs::path& path() const { return path_; }
+  /// The path for a message: from the current folder, unless that is longer.
+  std::string name() const;
 
   /// Throws what writing a part with files of these names would.
   void requireRoom(Part part, const std::vector<std::string>& names) const;
